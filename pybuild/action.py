@@ -1,0 +1,69 @@
+"""Build steps as plain data: what toolchains spell, lowering collects and the writers print."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+Argv = tuple[str, ...]
+
+# Slots in a recipe's arguments. No text of the user's can hold a NUL, so none is mistaken for one.
+IN = "\0in\0"  # An action's inputs: all of them as a whole argument, the only one inside a longer argument.
+OUT = "\0out\0"  # Its first output.
+
+
+class Recipe(NamedTuple):
+    """A command that sibling actions share. It becomes one Ninja rule."""
+
+    kind: str
+    tool: Argv
+    flags: Argv = ()  # Without slots, so that they can be quoted once, or moved to a response file.
+    args: Argv = ()
+    depfile: str = ""
+    deps: str = ""  # How Ninja learns what was read: `gcc` or `msvc`.
+    before: tuple[Argv, ...] = ()
+    after: tuple[Argv, ...] = ()
+    cwd: str = ""
+    env: tuple[tuple[str, str], ...] = ()
+    stdout: str = ""
+    pool: str = ""
+    restat: bool = False
+    response: str = ""  # The tool's style of response file, if it reads them.
+    files: tuple[tuple[str, str], ...] = ()  # Paths and texts that the command needs in the build folder.
+    editor: "Recipe | None" = None  # What the compile database says in its place, if it is a compile.
+
+    @property
+    def argv(self) -> Argv:
+        return (*self.tool, *self.flags, *self.args)
+
+
+PHONY = Recipe("phony", ())
+
+
+class Action(NamedTuple):
+    recipe: Recipe
+    target: str
+    inputs: Sequence[str]
+    outputs: Sequence[str]
+    implicit: Sequence[str] = ()  # Inputs that do not fill the IN slot.
+    after: Sequence[str] = ()  # Built first, but a change to them reruns nothing.
+
+    def fill(self, args: Iterable[str]) -> list[str]:
+        """`args` with this action's files in their slots."""
+        filled: list[str] = []
+        for arg in args:
+            if arg == IN:
+                filled += self.inputs
+            elif IN in arg:
+                filled.append(arg.replace(IN, self.inputs[0]).replace(OUT, self.outputs[0]))
+            else:
+                filled.append(arg.replace(OUT, self.outputs[0]))
+        return filled
+
+
+class Lowered(NamedTuple):
+    """A whole build. The phony action `all` is its default."""
+
+    actions: Sequence[Action]
+    files: Mapping[str, bytes]  # To write while generating.
+    pools: Mapping[str, int]
+    test_needs: Sequence[str]
+    install_needs: Sequence[str]

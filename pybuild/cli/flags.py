@@ -1,0 +1,24 @@
+"""Flags that several commands share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+build_dir = click.option("-B", "build_dir", default="build", metavar="DIR", help="The build folder.  [default: build]")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def choices(function: Function) -> Function:
+    """The flags that make a `Request`."""
+    for option in (
+        click.option("--toolchain", metavar="FILE", help="A toolchain file."),
+        click.option("-U", "undefines", multiple=True, metavar="NAME", help="Forget a saved option."),
+        click.option("-D", "defines", multiple=True, metavar="NAME=VALUE", help="Set an option."),
+        click.option("-S", "source", metavar="SOURCE", help="The folder that holds the top BUILD.py."),
+        build_dir,
+    ):
+        function = option(function)
+    return function

@@ -1,0 +1,126 @@
+"""Combines a command line with what the build folder remembers."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pybuild import paths
+from pybuild.config import saved
+from pybuild.config.names import ENVIRONMENT, SEARCH_PATHS, canonical
+from pybuild.config.saved import Choices, Given
+from pybuild.errors import BuildError, Location, Warnings, suggest
+from pybuild.model import PRIVATE
+
+DEFINITION = "BUILD.py"
+
+
+class Request(NamedTuple):
+    build_dir: str = "build"
+    source: str | None = None
+    defines: Sequence[str] = ()
+    undefines: Sequence[str] = ()
+    toolchain: str | None = None
+    fresh: bool = False
+    remembered: bool = False  # With no `source`, the build folder's own comes before the current folder.
+
+
+def find_source(folder: str) -> str | None:
+    """The folder that holds the top definition: this one, or the one that its pyproject.toml names."""
+    if os.path.basename(folder) == DEFINITION:
+        folder = os.path.dirname(folder) or "."
+    if os.path.isfile(os.path.join(folder, DEFINITION)):
+        return os.path.realpath(folder)
+    pyproject = os.path.abspath(os.path.join(folder, "pyproject.toml"))
+    if not os.path.isfile(pyproject):
+        return None
+    from pybuild.config.toml import read_toml
+
+    named = read_toml(pyproject).get("tool", {}).get("pybuild", {}).get("source")
+    if named is None:
+        return None
+    if not isinstance(named, str) or not os.path.isfile(os.path.join(folder, named, DEFINITION)):
+        raise BuildError(f"tool.pybuild.source is {named!r}, which holds no {DEFINITION}", Location(pyproject))
+    return os.path.realpath(os.path.join(folder, named))
+
+
+def choose(request: Request, warn: Warnings) -> Choices:
+    """The choices for this run. It writes nothing."""
+    build_dir = os.path.realpath(request.build_dir)
+    old = _remembered(build_dir, request.fresh)
+    source_dir = _source(request, old)
+    _check_folders(source_dir, build_dir)
+    if old is None or request.fresh:
+        environment = {name: os.environ[name] for name in (*ENVIRONMENT, *SEARCH_PATHS) if os.environ.get(name)}
+        old = Choices(source_dir, build_dir, "", {}, environment)
+    elif old.source_dir != source_dir:
+        raise BuildError(
+            f"the build folder {build_dir} belongs to another project, {old.source_dir}",
+            help="choose another folder with -B, or take this one over with --fresh",
+        )
+
+    options = dict(old.options)
+    for name in request.undefines:
+        if options.pop(canonical(name), None) is None:
+            warn(f"-U {name} removes nothing: no such option was given. {suggest(name, options)}".strip())
+    for define in request.defines:
+        name, equals, text = define.partition("=")
+        if not equals or not name.strip():
+            raise BuildError(f"-D {define} is not NAME=VALUE", help=f"to switch an option on, write -D {name}=on")
+        options[canonical(name.partition(":")[0].strip())] = Given(text, os.getcwd())
+    toolchain = old.toolchain
+    if request.toolchain is not None:
+        toolchain = request.toolchain and os.path.abspath(request.toolchain)
+    return old._replace(toolchain=toolchain, options=options)
+
+
+def _remembered(build_dir: str, fresh: bool) -> Choices | None:
+    try:
+        old = saved.read(build_dir)
+    except BuildError:
+        if not fresh:
+            raise
+        return None
+    return old if old is None or old.build_dir == build_dir else _moved(old, build_dir)
+
+
+def _moved(old: Choices, build_dir: str) -> Choices:
+    """Follows a build folder that was moved or copied, and its sources if they went with it."""
+    source_dir = paths.join(build_dir, os.path.relpath(old.source_dir, old.build_dir))
+    if not os.path.isfile(os.path.join(source_dir, DEFINITION)):
+        return old._replace(build_dir=build_dir)
+    old_root = os.path.commonpath([old.source_dir, old.build_dir])
+    new_root = paths.join(build_dir, os.path.relpath(old_root, old.build_dir))
+
+    def follow(path: str) -> str:
+        moved = paths.join(new_root, os.path.relpath(path, old_root)) if paths.within(path, old_root) else path
+        return moved if os.path.exists(moved) else path
+
+    options = {name: Given(given.text, follow(given.cwd)) for name, given in old.options.items()}
+    return Choices(source_dir, build_dir, follow(old.toolchain), options, old.environment)
+
+
+def _source(request: Request, old: Choices | None) -> str:
+    if request.remembered and request.source is None and old:
+        return old.source_dir
+    if found := find_source(request.source or "."):
+        return found
+    if request.source is None and old:
+        return old.source_dir
+    folder = os.path.abspath(request.source or ".")
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    near = [name for name in names if name.lower() == DEFINITION.lower()]
+    raise BuildError(
+        f"there is no {DEFINITION} in {folder}",
+        help=f"rename {near[0]}" if near else "name the folder that holds one: pybuild gen SOURCE",
+    )
+
+
+def _check_folders(source_dir: str, build_dir: str) -> None:
+    help = "choose another folder with -B"
+    paths.check(build_dir)
+    if paths.within(source_dir, build_dir):
+        raise BuildError(f"the build folder {build_dir} is the source folder, or holds it", help=help)
+    if os.path.exists(os.path.join(build_dir, "CMakeCache.txt")):
+        raise BuildError(f"the build folder {build_dir} belongs to CMake", help=help)
+    if os.path.exists(os.path.join(build_dir, "build.ninja")) and not os.path.isdir(os.path.join(build_dir, PRIVATE)):
+        raise BuildError(f"the build folder {build_dir} holds another tool's build.ninja", help=help)

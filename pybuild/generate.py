@@ -1,0 +1,94 @@
+"""The pipeline: load, resolve, lower, write."""
+
+import gc
+import os
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pybuild.action import Lowered
+from pybuild.config.names import ENVIRONMENT
+from pybuild.config.options import Options
+from pybuild.config.request import Request, choose
+from pybuild.config.saved import Choices
+from pybuild.errors import Warnings
+from pybuild.load.loader import load
+from pybuild.lower.build import lower
+from pybuild.resolve.plan import Plan
+from pybuild.run.ninja import find_ninja
+from pybuild.tools.file import ToolchainFile
+from pybuild.tools.machine import Machine
+from pybuild.tools.toolchain import Toolchain
+from pybuild.write import folder, regeneration
+
+_LANGUAGES = {"c": "C", "cxx": "C++", "cuda": "CUDA", "sycl": "SYCL"}
+
+
+class Evaluated(NamedTuple):
+    choices: Choices
+    toolchain: Toolchain
+    plan: Plan
+    lowered: Lowered
+
+
+def evaluate(choices: Choices, warn: Warnings) -> Evaluated:
+    """Works the whole build out, and writes nothing."""
+    gc.disable()  # Nearly all that is made here lives to the end, so collecting would only cost time.
+    options = Options(choices)
+    toolchain = Toolchain(Machine(options, ToolchainFile(choices.toolchain), warn))
+    plan = Plan(load(choices.source_dir, choices.build_dir, toolchain), options)
+    lowered = lower(plan, toolchain, choices.build_dir)
+    options.warn_unread(warn)
+    return Evaluated(choices, toolchain, plan, lowered)
+
+
+def generate(request: Request, by_ninja: bool = False) -> Evaluated:
+    warn = Warnings()
+    build_dir = choose(request, warn).build_dir  # Refuses a wrong folder before anything is put in it.
+    with folder.locked(build_dir):
+        started = time.time_ns()
+        choices = choose(request, warn)
+        for name in () if by_ninja else ENVIRONMENT:
+            if (
+                os.environ.get(name)
+                and os.environ[name] != choices.environment.get(name)
+                and name not in choices.options
+            ):
+                warn(f"{name} is ignored: the build folder keeps its first environment. Use -D {name}=... or --fresh")
+        build = evaluate(choices, warn)
+        if request.fresh:
+            folder.clear(build_dir)
+        ninja = find_ninja(build.toolchain.machine.search_path)
+        folder.write(choices, build.lowered, list(_watched(build)), started, ninja, warn)
+        if not by_ninja:
+            regeneration.forget_last_run(build_dir)
+    return build
+
+
+def _watched(build: Evaluated) -> Iterator[str]:
+    yield from build.plan.declared.watched
+    yield from filter(None, [build.choices.toolchain, __file__])
+    for tool in (*build.toolchain.found.values(), *build.toolchain.native.found.values()):
+        for path in tool.files:
+            yield path
+            # A package manager keeps a new compiler's old date, but putting it in place changes its folder's.
+            if os.path.dirname(path) != build.choices.build_dir:
+                yield os.path.dirname(path)
+
+
+def summary(build: Evaluated, seconds: float) -> str:
+    rows = []
+    for language, tool in sorted(build.toolchain.found.items(), key=lambda item: [*_LANGUAGES].index(item[0])):
+        rows.append((_LANGUAGES[language], f"{tool}  {tool.path}" + (f"  ({tool.note})" if tool.note else "")))
+        if language == "cuda" and (used := build.toolchain.cuda.used):
+            from pybuild.tools.archs import describe
+
+            rows.append(("Archs", " ".join(describe(arch for archs in used.values() for arch in archs))))
+    targets = sum(node.kind != "package" for node in build.plan.nodes.values())
+    counts = f"{_count(targets, 'target')} and {_count(len(build.plan.declared.tests), 'test')}"
+    place = f"{build.toolchain.machine.build_type}, in {os.path.relpath(build.choices.build_dir)}"
+    return "\n".join([*(f"{name:6}{text}" for name, text in rows), f"Generated {counts} ({place}) in {seconds:.2f} s"])
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

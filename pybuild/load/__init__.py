@@ -1,0 +1,1 @@
+"""Stage 1: run the definitions, and collect what they declare."""

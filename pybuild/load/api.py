@@ -1,0 +1,230 @@
+"""`Build`: all that a definition can say."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, NoReturn, TypeVar, Unpack, overload
+
+from pybuild import paths
+from pybuild.config.names import Option
+from pybuild.config.request import DEFINITION
+from pybuild.errors import BuildError
+from pybuild.load import steps, targets, values
+from pybuild.load.found import Compiler, Cuda
+from pybuild.load.layers import bind
+from pybuild.load.scope import Scope, missing
+from pybuild.load.settings import Argument, Keywords, PathLike, Sources, Target, TargetKeywords, caller
+from pybuild.model import Project
+from pybuild.tools.machine import NotFound
+
+Value = TypeVar("Value", bool, int, str, list[str], list[Any], Path)
+SourceList = Sequence[PathLike | Sources | Target]
+
+
+class Build:
+    """One folder's view of the build. An input's path starts at `source_dir`, and an output's at `gen_dir`."""
+
+    __slots__ = ("_scope",)
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+
+    # Projects and folders
+
+    @property
+    def source_dir(self) -> Path:
+        return Path(self._scope.source_dir)
+
+    @property
+    def gen_dir(self) -> Path:
+        return Path(self._scope.gen_dir)
+
+    def project(
+        self, name: str, version: str = "", *, root: PathLike | None = None, **settings: Unpack[Keywords]
+    ) -> None:
+        """Sets defaults for every target from here down. `root` moves `source_dir`."""
+        scope = self._scope
+        if root is not None:
+            if not os.path.isdir(folder := scope.absolute(root, "root")):
+                raise BuildError(f"'root' names {folder}, which is not a folder")
+            scope.source_dir = folder
+            scope.all.roots.append(folder)
+        layer = bind(scope, settings, caller(), allowed={*Keywords.__optional_keys__, "version", "root"})
+        scope.projects += (layer,)
+        scope.all.projects.append(Project(values.text(name, "name"), values.text(version, "version"), layer))
+
+    def option(self, name: str, default: Value, help: str = "", choices: Sequence[object] = ()) -> Value:
+        """The user's `-D` value, or the default, whose type it takes."""
+        start = Path(self._scope.absolute(default, "default")) if isinstance(default, Path) else default
+        option = Option(start, values.text(help, "help"), tuple(values.items(choices, "choices")))
+        value: Value = self._scope.all.toolchain.machine.options.declare(values.text(name, "name"), option)
+        return list(value) if isinstance(value, list) else value
+
+    def subdir(self, path: PathLike) -> Any:
+        """Runs that folder's `build`, and returns what it returns."""
+        scope, path = self._scope, values.path(path, "path")
+        source_dir = paths.join(scope.source_dir, path)
+        # After `root=`, definitions may mirror the tree that they build, or lie in it.
+        for folder in (paths.join(scope.definition_dir, path), source_dir):
+            if os.path.isfile(f"{folder}/{DEFINITION}"):
+                return scope.all.run(Scope(scope.all, paths.check(folder), source_dir, scope.projects))
+        raise missing(f"{source_dir}/{DEFINITION}" if os.path.isdir(source_dir) else source_dir, "subdir")
+
+    def glob(self, pattern: str) -> list[Path]:
+        """The matching paths, sorted. A different result regenerates the build."""
+        from pybuild.load import globs
+
+        found, folders = globs.search(
+            self._scope.source_dir, values.path(pattern, "pattern"), self._scope.all.build_dir
+        )
+        self._scope.watch(folders)
+        return [Path(path) for path in found]
+
+    # Targets
+
+    def executable(self, name: str, sources: SourceList, **settings: Unpack[TargetKeywords]) -> Target:
+        return targets.declare(self._scope, "executable", name, sources, settings)
+
+    def static_library(
+        self, name: str, sources: SourceList, *, whole_archive: bool = False, **settings: Unpack[TargetKeywords]
+    ) -> Target:
+        """With `whole_archive`, whatever links it gets all of its objects, used or not."""
+        return targets.declare(self._scope, "static", name, sources, settings, whole=whole_archive)
+
+    def shared_library(
+        self, name: str, sources: SourceList, *, version: str | None = None, **settings: Unpack[TargetKeywords]
+    ) -> Target:
+        """The first number of `version` goes into the SONAME."""
+        return targets.declare(self._scope, "shared", name, sources, settings, version=version)
+
+    def object_library(self, name: str, sources: SourceList, **settings: Unpack[TargetKeywords]) -> Target:
+        """Objects that go into each target that lists this one among its sources."""
+        return targets.declare(self._scope, "object", name, sources, settings)
+
+    def interface_library(
+        self, name: str, *, needs: Sequence[Target | PathLike | None] = (), **settings: Unpack[Keywords]
+    ) -> Target:
+        """Settings for dependents, and no files."""
+        return targets.declare_interface(self._scope, name, {**settings, "needs": needs})
+
+    # Files and steps
+
+    def configure_file(
+        self, template: PathLike, output: PathLike, values: Mapping[str, object], at_only: bool = False
+    ) -> Path:
+        """Fills in one of CMake's templates while generating."""
+        from pybuild.load.template import configure
+
+        scope = self._scope
+        path = scope.input(template, "template")
+        if not isinstance(values, Mapping):
+            raise BuildError("'values' must be a dict")
+        if path[0] == "/":
+            scope.watch([path])
+        elif path not in scope.all.files:
+            raise BuildError(f"the template '{path}' is not there while generating")
+        text = Path(path).read_bytes() if path[0] == "/" else scope.all.files[path]
+        return self._write(output, configure(text, values, at_only))
+
+    def write_file(self, output: PathLike, text: str) -> Path:
+        """Writes a file while generating, and only if its text changed."""
+        return self._write(output, values.text(text, "text").encode(errors="surrogateescape"))
+
+    def _write(self, output: PathLike, data: bytes) -> Path:
+        collected = self._scope.all
+        path = collected.claim_output(self._scope.output(output, "output"), caller())
+        collected.files[path] = data
+        return Path(collected.build_dir, path)
+
+    def command(
+        self,
+        argv: Sequence[Argument],
+        inputs: Sequence[PathLike | Target] = (),
+        outputs: Sequence[PathLike] = (),
+        *,
+        name: str | None = None,
+        depfile: PathLike | None = None,
+        stdout: PathLike | None = None,
+        cwd: PathLike | None = None,
+        env: Mapping[str, Argument] | None = None,
+        default: bool = True,
+    ) -> list[Path]:
+        """A build-time step, run in the build folder. Returns its outputs, with `stdout` last."""
+        command = steps.command(self._scope, argv, inputs, outputs, name, depfile, stdout, cwd, env, default)
+        return [Path(self._scope.all.build_dir, path) for path in command.outputs]
+
+    def test(
+        self,
+        program: Target | PathLike,
+        name: str | None = None,
+        *,
+        args: Sequence[Argument] = (),
+        env: Mapping[str, Argument] | None = None,
+        cwd: PathLike | None = None,
+        labels: Sequence[str] = (),
+        timeout: float | None = None,
+        skip_code: int | None = None,
+        needs: Sequence[Target | PathLike | None] = (),
+    ) -> None:
+        """A test for `pybuild test`."""
+        steps.test(self._scope, program, name, args, env, cwd, labels, timeout, skip_code, needs)
+
+    def install(self, what: Target | PathLike | Sequence[Target | PathLike], to: PathLike | None = None) -> None:
+        """Installs targets, files or folders, by base name, in the folder `to` of the prefix."""
+        steps.install(self._scope, what, to)
+
+    # What was found
+
+    @overload
+    def program(self, name: str, required: Literal[True] = True) -> Path: ...
+    @overload
+    def program(self, name: str, required: bool) -> Path | None: ...
+    def program(self, name: str, required: bool = True) -> Path | None:
+        """An installed program, from `prefix_path` or else `PATH`."""
+        machine, name = self._scope.all.toolchain.machine, values.path(name, "name")
+        folders = [*(f"{prefix}/bin" for prefix in machine.options["prefix_path"]), *machine.search_path]
+        found = machine.which([self._scope.absolute(name, "name") if "/" in name else name], folders)
+        if required and not found:
+            raise BuildError(f"found no program '{name}'", help=f"looked in {os.pathsep.join(folders)}")
+        return Path(found) if found else None
+
+    def has(self, language: Literal["c", "cxx", "cuda", "sycl"]) -> bool:
+        """Whether there is a compiler. One that the user named and that does not work is an error."""
+        try:
+            getattr(self, values.choice(language, "language", ("c", "cxx", "cuda", "sycl")))
+        except NotFound:
+            return False
+        return True
+
+    @property
+    def c(self) -> Compiler:
+        return Compiler(self._scope.all.toolchain.c.tool)
+
+    @property
+    def cxx(self) -> Compiler:
+        return Compiler(self._scope.all.toolchain.cxx.tool)
+
+    @property
+    def cuda(self) -> Cuda:
+        return Cuda(self._scope.all.toolchain.cuda, self._scope)
+
+    @property
+    def sycl(self) -> Compiler:
+        return Compiler(self._scope.all.toolchain.sycl.tool)
+
+    @property
+    def platform(self) -> str:
+        """The system that is built for: `linux`, `darwin` or `windows`."""
+        return self._scope.all.toolchain.platform.name
+
+    @property
+    def build_type(self) -> str:
+        return self._scope.all.toolchain.machine.build_type
+
+    # Messages
+
+    def warn(self, text: str) -> None:
+        self._scope.all.toolchain.machine.warn(text, caller())
+
+    def error(self, text: str) -> NoReturn:
+        raise BuildError(text, caller())

@@ -1,0 +1,122 @@
+"""Turns settings keywords into layers, with their paths tied to the folder that received them."""
+
+import re
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+from pybuild.errors import BuildError, Location, suggest
+from pybuild.load import values
+from pybuild.load.scope import Scope
+from pybuild.load.settings import CompileKeywords, Keywords, Settings, Target
+from pybuild.model import EMPTY, File, Layer, Standard
+
+_STANDARDS = {"c_std": (89, 90, 99, 11, 17, 23), "cxx_std": (98, 3, 11, 14, 17, 20, 23, 26)}
+_CHOICES = {"visibility": ("default", "hidden", "protected"), "cuda_runtime": ("static", "shared", "none")}
+_LIBRARY_FILE = re.compile(r"/|\.(a|so|dylib|lib|o)$|\.so\.\d")
+
+
+def bind(
+    scope: Scope,
+    keywords: Mapping[str, Any],
+    where: Location,
+    exported: bool = False,
+    allowed: Collection[str] = Keywords.__optional_keys__,
+) -> Layer:
+    if not keywords:
+        return EMPTY
+    lists: dict[str, tuple[str, ...]] = {}
+    singles: dict[str, Any] = {}
+    try:
+        for key, value in keywords.items():
+            if key not in allowed:
+                raise _unknown(key, allowed)
+            if key.endswith("_flags"):
+                _bind_flags(scope, key, value, lists)
+            elif key in _LISTS:
+                read = _LISTS[key]
+                lists[key] = tuple([read(scope, item, key) for item in values.items(value, key) if item is not None])
+            elif value is not None:
+                singles[key] = _single(key, value, where, exported)
+    except BuildError as error:
+        error.where = error.where or where
+        raise
+    deps = lists.pop("deps", ())
+    return Layer(where, lists, singles, deps)
+
+
+def bind_exported(scope: Scope, settings: object, what: str) -> Layer:
+    if settings is None:
+        return EMPTY
+    if not isinstance(settings, Settings):
+        raise values.wrong(settings, what, "Settings(...)")
+    return bind(scope, settings._keywords, settings._where, exported=True)
+
+
+def _unknown(key: str, allowed: Collection[str]) -> BuildError:
+    if key in Keywords.__optional_keys__ - CompileKeywords.__optional_keys__:
+        return BuildError(f"'{key}' is about linking, so it belongs to a target, not to its Sources")
+    return BuildError(
+        f"unknown keyword '{key}'", help=suggest(key, allowed, f"choose from {', '.join(sorted(allowed))}")
+    )
+
+
+def _bind_flags(scope: Scope, key: str, value: object, lists: dict[str, tuple[str, ...]]) -> None:
+    named: list[str] = []
+    lists[key] = tuple([scope.argument(item, key, named) for item in values.items(value, key)])
+    if named:
+        inputs = "link_inputs" if key == "link_flags" else "inputs"
+        lists[inputs] = (*lists.get(inputs, ()), *named)
+
+
+def _folder(scope: Scope, item: object, key: str) -> str:
+    return scope.spell(item, key, compiled=True)
+
+
+def _define(scope: Scope, item: object, key: str) -> str:
+    define = values.text(item, key)
+    if not define or define[0] in "-= " or "\n" in define:
+        raise BuildError(f"{define!r} is not a define", help="write NAME or NAME=VALUE on one line, without -D")
+    return define
+
+
+def _dependency(scope: Scope, item: object, key: str) -> str:
+    if isinstance(item, Target):
+        return item.name
+    if isinstance(item, str):
+        return item
+    raise values.wrong(item, key, "targets or their names")
+
+
+def _library(scope: Scope, item: object, key: str) -> str:
+    if isinstance(item, Target):
+        raise BuildError(f"'{item.name}' is a target", help="list it in deps, not in libs")
+    if not isinstance(item, str) or _LIBRARY_FILE.search(item):
+        return File(scope.input(item, key))
+    if not item or item[0] == "-":
+        raise BuildError(f"{item!r} is not a library's name", help="write 'm' for -lm, and put flags in link_flags")
+    return values.text(item, key)
+
+
+_LISTS: Mapping[str, Callable[[Scope, object, str], str]] = {
+    "includes": _folder,
+    "system_includes": _folder,
+    "defines": _define,
+    "deps": _dependency,
+    "libs": _library,
+}
+
+
+def _single(key: str, value: object, where: Location, exported: bool) -> object:
+    if key in _STANDARDS:
+        match = re.fullmatch(r"(gnu|c)?(?:\+\+)?(\d\d?)", str(value).lower())
+        if not match or int(match[2]) not in _STANDARDS[key]:
+            known = ", ".join(f"{number:02}" for number in _STANDARDS[key])
+            raise BuildError(f"{key}={value!r} is not a standard", help=f"choose from {known}, or write 'gnu17'")
+        return Standard(int(match[2]), match[1] == "gnu", exported)
+    if exported:
+        raise BuildError(f"'{key}' cannot be exported to dependents", help="set it on the target or the project")
+    if key == "cuda_archs":
+        from pybuild.tools import archs
+
+        return archs.parse(map(str, values.items(value, key)), where)
+    return values.choice(value, key, _CHOICES[key]) if key in _CHOICES else values.flag(value, key)

@@ -1,0 +1,90 @@
+"""Runs the definitions."""
+
+import os
+import sys
+from types import ModuleType
+from typing import Any
+
+from pybuild import paths
+from pybuild.config.request import DEFINITION
+from pybuild.errors import BuildError, Location
+from pybuild.load.api import Build
+from pybuild.load.modules import Helpers, compiled, reads
+from pybuild.load.scope import Collected, Scope
+from pybuild.load.settings import PACKAGE
+from pybuild.model import Declared
+from pybuild.tools.toolchain import Toolchain
+
+MAX_DEPTH = 100
+
+
+def load(source_dir: str, build_dir: str, toolchain: Toolchain) -> Declared:
+    loader = _Loader()
+    collected = Collected(source_dir, build_dir, toolchain, loader.run)
+    start = os.getcwd()
+    os.chdir(source_dir)  # So that a definition that opens a relative path means the same under Ninja.
+    try:
+        with loader.helpers.installed(), reads() as opened:
+            loader.run(Scope(collected, source_dir, source_dir, ()))
+    except (Exception, SystemExit) as error:
+        raise _explained(error) from None
+    finally:
+        os.chdir(start)
+    for path in {paths.join(source_dir, name): None for name in opened if name not in collected.watched}:
+        ours = any(paths.within(path, root) for root in collected.roots) and not paths.within(path, build_dir)
+        if ours and not paths.within(path, sys.prefix) and not path.startswith(PACKAGE):
+            collected.watched[path] = None
+    collected.watched.update(dict.fromkeys(loader.helpers.files))
+    return collected.finish()
+
+
+class _Loader:
+    def __init__(self) -> None:
+        self.helpers = Helpers()
+        self._running: dict[tuple[int, int], str] = {}
+
+    def run(self, scope: Scope) -> Any:
+        path = f"{scope.definition_dir}/{DEFINITION}"
+        status = os.stat(scope.definition_dir)
+        identity = (status.st_dev, status.st_ino)
+        if identity in self._running:
+            loop = [*self._running.values(), path][list(self._running).index(identity) :]
+            raise BuildError(f"subdir makes a loop: {' -> '.join(str(Location(file)) for file in loop)}")
+        if len(self._running) >= MAX_DEPTH:
+            raise BuildError(f"subdir calls are nested more than {MAX_DEPTH} deep")
+        self._running[identity] = path
+        scope.all.watched[path] = None
+        module = ModuleType(f"BUILD#{len(self._running)}")
+        module.__file__ = path
+        sys.modules[module.__name__] = module  # A dataclass looks its module up there.
+        try:
+            with self.helpers.inside(scope.definition_dir):
+                exec(compiled(path), vars(module))
+                if not callable(build := vars(module).get("build")):
+                    raise BuildError("this file has no function 'build'", Location(path), "add: def build(b): ...")
+                return build(Build(scope))
+        except TypeError as error:
+            if error.__traceback__ and not error.__traceback__.tb_next:
+                raise BuildError(str(error), Location(path), "declare it as: def build(b): ...") from None
+            raise
+        finally:
+            del self._running[identity], sys.modules[module.__name__]
+
+
+def _explained(error: BaseException) -> BuildError:
+    """The error at the user's innermost line, with the user's frames and none of ours."""
+    import sysconfig
+    import traceback
+
+    foreign = (PACKAGE, "<", sysconfig.get_path("stdlib"))
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(foreign)]
+    places = [Location(frame.filename, frame.lineno or 0) for frame in frames]
+    if isinstance(error, BuildError):
+        error.where = error.where or (places[-1] if places else None)
+        return error
+    message = f"{type(error).__name__}: {error}"
+    if isinstance(error, SyntaxError) and error.filename:
+        message = f"{type(error).__name__}: {error.msg}"
+        places.append(Location(error.filename, error.lineno or 0))
+    callers = ", from ".join(map(str, places[-2:-12:-1]))
+    return BuildError(message, places[-1] if places else None, callers and f"reached from {callers}")

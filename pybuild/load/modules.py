@@ -1,0 +1,98 @@
+"""Lets definitions import helper modules from the source tree, and notices every file that they read."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import CodeType, ModuleType
+from typing import Any
+
+
+def compiled(path: str) -> CodeType:
+    with open(path, "rb", buffering=0) as file:
+        return compile(file.read(), path, "exec", dont_inherit=True)
+
+
+class _SourceLoader(SourceFileLoader):
+    """Bytecode would be written into the source tree, and can miss an edit made within the same second."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return compiled(self.path)
+
+
+class Helpers:
+    """Finds a module in the running definition's folder, or else in those of the definitions that led to it."""
+
+    def __init__(self) -> None:
+        self._folders: list[str] = []
+        self._homes: dict[str, str] = {}  # The folder that each top-level module came from.
+        self.files: list[str] = []
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        top, last = name.partition(".")[0], name.rpartition(".")[2]
+        if name in sys.stdlib_module_names or (path is not None and top not in self._homes):
+            return None
+        for folder in reversed(self._folders) if path is None else path:
+            base = os.path.join(folder, last)
+            file = next(filter(os.path.isfile, (f"{base}/__init__.py", f"{base}.py")), None)
+            # A bare folder is a package only if no installed one has its name.
+            if file or (os.path.isdir(base) and (path is not None or not PathFinder.find_spec(name))):
+                self._homes.setdefault(top, folder)
+                self.files += [file] if file else []
+                spec = ModuleSpec(name, _SourceLoader(name, file) if file else None, origin=file)
+                spec.has_location = bool(file)
+                spec.submodule_search_locations = None if file == f"{base}.py" else [base]
+                return spec
+        return None
+
+    @contextmanager
+    def installed(self) -> Iterator[None]:
+        bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+        sys.meta_path.insert(0, self)
+        try:
+            yield
+        finally:
+            sys.meta_path.remove(self)
+            sys.dont_write_bytecode = bytecode
+
+    @contextmanager
+    def inside(self, folder: str) -> Iterator[None]:
+        """Keeps one folder's `helpers.py` apart from another's."""
+        shadowed = {top: home for top, home in self._homes.items() if _holds(folder, top)}
+        hidden = self._forget(list(shadowed))
+        self._folders.append(folder)
+        try:
+            yield
+        finally:
+            self._folders.pop()
+            self._forget([top for top, home in self._homes.items() if home == folder])
+            self._homes.update(shadowed)
+            sys.modules.update(hidden)
+
+    def _forget(self, tops: list[str]) -> dict[str, ModuleType]:
+        for top in tops:
+            del self._homes[top]
+        names = [name for name in sys.modules if name.partition(".")[0] in tops] if tops else []
+        return {name: sys.modules.pop(name) for name in names}
+
+
+def _holds(folder: str, name: str) -> bool:
+    return os.path.isfile(f"{folder}/{name}.py") or os.path.isfile(f"{folder}/{name}/__init__.py")
+
+
+@contextmanager
+def reads() -> Iterator[list[str]]:
+    """Collects the path of each file that Python code opens to read, such as a version number's."""
+    opened: list[str] = []
+    listening = True
+
+    def hook(event: str, args: tuple[Any, ...]) -> None:
+        if event == "open" and listening and not isinstance(args[0], int) and not args[2] & (os.O_WRONLY | os.O_RDWR):
+            opened.append(os.fsdecode(args[0]))
+
+    sys.addaudithook(hook)  # Python has no way to remove one.
+    try:
+        yield opened
+    finally:
+        listening = False

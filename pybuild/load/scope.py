@@ -1,0 +1,145 @@
+"""What loading has collected so far, and the folder that a definition speaks from."""
+
+import os
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from pybuild import paths
+from pybuild.errors import BuildError, Location, suggest
+from pybuild.load import values
+from pybuild.load.settings import Target, caller
+from pybuild.model import PRIVATE, Command, Declared, Install, Layer, Node, Project, Test
+from pybuild.tools.toolchain import Toolchain
+
+RESERVED = ("all", "test", "install", "clean")
+_OWN_FILES = ("build.ninja", "compile_commands.json", ".ninja_log", ".ninja_deps", ".")
+
+
+class Collected:
+    """Everything that the definitions have declared so far."""
+
+    def __init__(self, source_dir: str, build_dir: str, toolchain: Toolchain, run: Callable[["Scope"], Any]) -> None:
+        self.source_dir = source_dir
+        self.build_dir = build_dir
+        self.toolchain = toolchain
+        self.run = run  # Runs a folder's definition.
+        self.projects: list[Project] = []
+        self.nodes: dict[str, Node] = {}
+        self.commands: list[Command] = []
+        self.tests: dict[str, Test] = {}
+        self.installs: list[Install] = []
+        self.files: dict[str, bytes] = {}
+        self.watched: dict[str, None] = {}
+        self.roots = [source_dir]
+        self.names: dict[str, Location] = {}
+        self.outputs: dict[str, Location] = {}
+        self.expected: dict[str, Location] = {}  # Inputs in the build folder, which something must make.
+
+    def claim_name(self, name: object, where: Location) -> str:
+        name = values.text(name, "name")
+        if name in RESERVED:
+            raise BuildError(f"the name '{name}' is reserved", help=f"choose one other than {', '.join(RESERVED)}")
+        if not name or name[0] in "-." or "/" in name or not paths.writable(name) or name in _OWN_FILES:
+            raise BuildError(f"{name!r} cannot be a target's name", help="use letters, digits, '-', '_' and '.'")
+        if name in self.names:
+            raise BuildError(f"target '{name}' is declared twice", help=f"the first is at {self.names[name]}")
+        self.names[name] = where
+        return name
+
+    def claim_output(self, path: str, where: Location) -> str:
+        if path in self.outputs:
+            raise BuildError(f"the output '{path}' is declared twice", help=f"the first is at {self.outputs[path]}")
+        self.outputs[path] = where
+        return path
+
+    def package(self, name: str, layer: Layer) -> Target:
+        """Something installed, as a target that holds only settings for its dependents."""
+        self.nodes.setdefault(name, Node(name, "package", caller(), interface=layer))
+        return Target(name)
+
+    def finish(self) -> Declared:
+        for path, where in self.expected.items():
+            if path not in self.outputs:
+                help = suggest(path, self.outputs, "declare it as the output of a command")
+                raise BuildError(f"'{path}' is in the build folder, and nothing makes it", where, help)
+        for path, where in self.outputs.items():
+            if path in RESERVED or (path in self.names and self.names[path] is not where):
+                raise BuildError(f"the output '{path}' has the name of a target", where, "rename one of them")
+            folder = path
+            while folder := folder.rpartition("/")[0]:
+                if folder in self.outputs:
+                    raise BuildError(f"the output '{path}' lies under '{folder}', which is an output too", where)
+        tests = list(self.tests.values())
+        return Declared(self.projects, self.nodes, self.commands, tests, self.installs, self.files, list(self.watched))
+
+
+class Scope:
+    """One definition's view: its folders, and the projects above it."""
+
+    __slots__ = ("all", "definition_dir", "gen_dir", "projects", "source_dir")
+
+    def __init__(self, all: Collected, definition_dir: str, source_dir: str, projects: tuple[Layer, ...]) -> None:
+        self.all = all
+        self.definition_dir = definition_dir
+        self.source_dir = source_dir
+        self.gen_dir = paths.join(all.build_dir, f"gen/{paths.nested(definition_dir, all.source_dir)}")
+        self.projects = projects
+
+    def absolute(self, value: object, what: str) -> str:
+        if isinstance(value, Target):
+            return str(value.path)
+        return paths.join(self.source_dir, values.path(value, what))
+
+    def spell(self, value: object, what: str, compiled: bool = False) -> str:
+        """A file or folder that need not exist."""
+        return paths.check(paths.spell(self.absolute(value, what), self.all.build_dir), compiled)
+
+    def input(self, value: object, what: str, compiled: bool = False) -> str:
+        """A file that must exist, or that the build must make."""
+        path = self.spell(value, what, compiled)
+        if path[0] != "/":
+            self.all.expected.setdefault(path, caller())
+        elif not os.path.isfile(path):
+            raise missing(path, what)
+        return path
+
+    def output(self, value: object, what: str, folder: str = "") -> str:
+        path = paths.spell(paths.join(folder or self.gen_dir, values.path(value, what)), self.all.build_dir)
+        if path[0] == "/":
+            raise BuildError(f"the output '{path}' is outside the build folder", help="give a path under b.gen_dir")
+        if path in _OWN_FILES or paths.within(path, PRIVATE) or paths.within(path, "obj"):
+            raise BuildError(f"the output '{path}' is a place that pybuild keeps for itself")
+        return paths.check(path)
+
+    def argument(self, value: object, what: str, named: list[str], absolute: bool = False) -> str:
+        """One argument of a command. The files that it names are added to `named`."""
+        if isinstance(value, tuple):
+            return "".join(self.argument(part, what, named, absolute) for part in value)
+        if not isinstance(value, os.PathLike | Target):
+            return values.text(value, what)
+        path = self.spell(value, what)
+        if path[0] != "/" or os.path.isfile(path):
+            named.append(path)
+        elif not os.path.exists(path):
+            raise missing(path, what)
+        return paths.join(self.all.build_dir, path) if absolute else path
+
+    def needs(self, value: object) -> tuple[str, ...]:
+        """What must be built first: names of targets, and files."""
+        return tuple(
+            item.name if isinstance(item, Target) else item if isinstance(item, str) else self.input(item, "needs")
+            for item in values.items(value, "needs")
+            if item is not None
+        )
+
+    def watch(self, watched: Iterable[str]) -> None:
+        self.all.watched.update(dict.fromkeys(watched))
+
+
+def missing(path: str, what: str) -> BuildError:
+    folder, name = os.path.split(path)
+    if os.path.isdir(path):
+        return BuildError(f"'{what}' names the folder {path}, not a file", help="list its files with b.glob(...)")
+    help = "use b.glob(...) for a pattern" if "?" in name or "[" in name else ""
+    help = help or suggest(name, os.listdir(folder) if os.path.isdir(folder) else ())
+    return BuildError(f"'{what}' names {path}, which does not exist", help=help)

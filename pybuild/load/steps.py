@@ -1,0 +1,120 @@
+"""Declares commands, tests and installs."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from pybuild import paths
+from pybuild.errors import BuildError
+from pybuild.load import values
+from pybuild.load.scope import Scope
+from pybuild.load.settings import Target, caller
+from pybuild.model import Command, Install, Invocation, Test
+
+
+def _invocation(scope: Scope, argv: list[object], what: str, env: object, cwd: object, absolute: bool) -> Invocation:
+    if not argv:
+        raise BuildError(f"'{what}' is empty")
+    if not isinstance(env, Mapping | None):
+        raise values.wrong(env, "env", "a dict")
+    for name in env or ():
+        if not re.fullmatch(r"[^=\s-][^=]*", values.text(name, "env")):
+            raise BuildError(f"{name!r} cannot be the name of an environment variable")
+    named: list[str] = []
+    words = [scope.argument(item, what, named, absolute) for item in argv]
+    if words[0] in named and "/" not in words[0]:
+        words[0] = f"./{words[0]}"
+    variables = tuple((name, scope.argument(value, "env", named, absolute)) for name, value in (env or {}).items())
+    folder = "" if cwd is None else scope.spell(cwd, "cwd")
+    if folder.startswith("/") and not os.path.isdir(folder):
+        raise BuildError(f"'cwd' names {folder}, which is not a folder")
+    return Invocation(tuple(words), variables, folder, tuple(dict.fromkeys(named)))
+
+
+def command(
+    scope: Scope,
+    argv: object,
+    inputs: object,
+    outputs: object,
+    name: object,
+    depfile: object,
+    stdout: object,
+    cwd: object,
+    env: object,
+    default: object,
+) -> Command:
+    where, collected = caller(), scope.all
+    captured = "" if stdout is None else scope.output(stdout, "stdout")
+    made = [scope.output(item, "outputs") for item in values.items(outputs, "outputs")]
+    made += [captured] if captured and captured not in made else []
+    if not made and name is None:
+        raise BuildError("this command has no outputs and no name, so nothing could run it", help="give it either")
+    if not made and depfile is not None:
+        raise BuildError("a command with a depfile needs an output")
+    for path in made:
+        collected.claim_output(path, where)
+    name = "" if name is None else collected.claim_name(name, where)
+    depfile = "" if depfile is None else scope.output(depfile, "depfile")
+    run = _invocation(scope, list(values.items(argv, "argv")), "argv", env, cwd, absolute=cwd is not None)
+    listed = [scope.input(item, "inputs") for item in values.items(inputs, "inputs")]
+    named = [path for path in run.inputs if path not in made and path != depfile]
+    run = run._replace(inputs=tuple(dict.fromkeys(listed + named)))
+    collected.commands.append(
+        Command(name, where, run, tuple(made), depfile, captured, values.flag(default, "default"))
+    )
+    return collected.commands[-1]
+
+
+def test(
+    scope: Scope,
+    program: object,
+    name: object,
+    args: object,
+    env: object,
+    cwd: object,
+    labels: object,
+    timeout: object,
+    skip_code: object,
+    needs: object,
+) -> None:
+    if isinstance(program, str) and (node := scope.all.nodes.get(program)):
+        program = Target(program, f"{scope.all.build_dir}/{node.path}")
+    elif isinstance(program, str) and "/" in program:
+        program = Path(program)
+    if isinstance(program, Target) and scope.all.nodes[program.name].kind != "executable":
+        raise BuildError(f"'{program.name}' is a library, so it cannot be run as a test")
+    run = _invocation(scope, [program, *values.items(args, "args")], "args", env, cwd, absolute=True)
+    if name is None:
+        name = program.name if isinstance(program, Target) else os.path.basename(run.argv[0])
+    name = values.text(name, "name")
+    if first := scope.all.tests.get(name):
+        raise BuildError(f"test '{name}' is declared twice", help=f"give it a name=; the first is at {first.where}")
+    if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
+        raise values.wrong(timeout, "timeout", "a positive number of seconds")
+    if not isinstance(skip_code, int | None):
+        raise values.wrong(skip_code, "skip_code", "an exit status")
+    tags = tuple(values.text(label, "labels") for label in values.items(labels, "labels"))
+    scope.all.tests[name] = Test(name, caller(), run, scope.needs(needs), tags, timeout, skip_code)
+
+
+def install(scope: Scope, what: object, to: object) -> None:
+    where = caller()
+    folder = None if to is None else os.path.normpath(values.path(to or ".", "to"))
+    if folder and (os.path.isabs(folder) or paths.within(folder, "..")):
+        raise BuildError(f"to='{folder}' leaves the prefix", help="give a path relative to the prefix")
+    for item in [what] if isinstance(what, str | os.PathLike | Target) else values.items(what, "what"):
+        if isinstance(item, Target):
+            if not scope.all.nodes[item.name].path:
+                raise BuildError(f"'{item.name}' builds no file that could be installed")
+            scope.all.installs.append(Install(where, item.name, "target", folder))
+            continue
+        if folder is None:
+            raise BuildError(
+                "a file or folder needs a place to be installed in", help="write to='include', or the like"
+            )
+        path = scope.spell(item, "install")
+        if path[0] == "/" and os.path.isdir(path):
+            scope.all.installs.append(Install(where, path, "folder", folder))
+        else:
+            scope.all.installs.append(Install(where, scope.input(item, "install"), "file", folder))

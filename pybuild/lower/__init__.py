@@ -1,0 +1,1 @@
+"""Stage 3: turn resolved targets into actions."""

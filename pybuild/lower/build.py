@@ -1,0 +1,99 @@
+"""Lowers a whole plan: each target, each command, and the names that stand for them."""
+
+from collections.abc import Sequence
+
+from pybuild import paths
+from pybuild.action import PHONY, Action, Lowered, Recipe
+from pybuild.errors import BuildError
+from pybuild.lower import install, languages, link, tests
+from pybuild.lower.context import Context, Unit
+from pybuild.model import PRIVATE, Command, Node
+from pybuild.resolve.plan import LINKED, Plan
+from pybuild.tools.toolchain import Toolchain
+
+
+def lower(plan: Plan, toolchain: Toolchain, build_dir: str) -> Lowered:
+    context = Context(plan, toolchain, build_dir)
+    ready: dict[str, Sequence[str]] = {}
+    for component in plan.order:
+        nodes = [plan.nodes[name] for name in component]
+        after = _ready(context, nodes, ready)
+        ready.update(dict.fromkeys(component, after))
+        for node in nodes:
+            try:
+                _target(context, node, after)
+            except BuildError as error:
+                error.where = error.where or node.where
+                raise
+    for command in plan.declared.commands:
+        _command(context, command)
+    test_needs, install_needs = tests.lower(context), install.lower(context)
+    context.actions.append(Action(PHONY, "all", _defaults(context), ("all",)))
+    return Lowered(context.actions, context.files, context.pools, test_needs, install_needs)
+
+
+def _ready(context: Context, nodes: list[Node], ready: dict[str, Sequence[str]]) -> Sequence[str]:
+    """One name for all that must be made before these targets, or their dependents, compile."""
+    plan = context.plan
+    own = [path for node in nodes for group in node.groups for path in group.paths if path in plan.made]
+    own += [name for node in nodes for name in context.buildable(node.needs)]
+    below = [
+        name for node in nodes for dep in plan.used[node.name] + node.interface.deps for name in ready.get(dep, ())
+    ]
+    inputs = tuple(dict.fromkeys(own + below))
+    if len(inputs) <= 1:
+        return inputs
+    name = f"{context.folder(nodes[0])}/ready"
+    context.actions.append(Action(PHONY, nodes[0].name, (), (name,), after=inputs))
+    return (name,)
+
+
+def _target(context: Context, node: Node, after: Sequence[str]) -> None:
+    if node.kind == "package":
+        return
+    compiled = context.compiled[node.name] = []
+    for group in node.groups:
+        if group.language != "header":
+            settings = context.plan.settings(node, group.layer)
+            if settings.inputs:
+                settings = settings._replace(inputs=context.inputs(settings.inputs))
+            compiled.append(languages.compile(context, Unit(node, group, settings, after)))
+    compiled += {id(each): each for name in node.objects for each in context.compiled[name]}.values()
+    if node.kind == "static":
+        link.archive(context, node)
+    elif node.kind in LINKED:
+        context.add(link.link(context, node, after))
+    if node.name != node.path:
+        files = [node.path] if node.path else [path for each in compiled for path in each.objects]
+        waits = () if compiled or node.kind in LINKED else after
+        context.actions.append(Action(PHONY, node.name, files, (node.name,), after=waits))
+
+
+def _command(context: Context, command: Command) -> None:
+    run = command.run
+    recipe = Recipe("command", run.argv, cwd=run.cwd, env=run.env, restat=bool(command.outputs))
+    if command.depfile:
+        recipe = recipe._replace(depfile=command.depfile, deps="gcc")
+    if command.stdout:  # A command that fails must not leave half a file that looks new.
+        partial = f"{command.stdout}.partial"
+        recipe = recipe._replace(stdout=partial, after=(("mv", "-f", partial, command.stdout),))
+    folders = [folder for folder in (run.cwd, command.depfile.rpartition("/")[0]) if folder and folder[0] != "/"]
+    if folders:
+        recipe = recipe._replace(before=(("mkdir", "-p", *folders),))
+    # With no outputs it runs whenever it is asked for, on the terminal.
+    outputs = command.outputs or (f"{PRIVATE}/always/{paths.plain(command.name)}",)
+    recipe = recipe if command.outputs else recipe._replace(pool="console")
+    context.add(Action(recipe, command.name, context.inputs(run.inputs), outputs))
+    if command.name and command.name not in outputs:
+        context.actions.append(Action(PHONY, command.name, outputs, (command.name,)))
+
+
+def _defaults(context: Context) -> list[str]:
+    """The default targets, and the commands that no other step would set going."""
+    names = [name for name, node in context.plan.nodes.items() if node.default]
+    commands = [command for command in context.plan.declared.commands if command.default and command.outputs]
+    if commands:
+        wanted = {path for action in context.actions for path in (*action.inputs, *action.implicit, *action.after)}
+        wanted -= {path for command in commands if command.name for path in command.outputs}
+        names += [command.outputs[0] for command in commands if wanted.isdisjoint(command.outputs)]
+    return names

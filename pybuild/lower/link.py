@@ -1,0 +1,99 @@
+"""Archives, shared libraries and programs."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+
+from pybuild import paths
+from pybuild.action import Action
+from pybuild.lower import languages
+from pybuild.lower.context import Compiled, Context
+from pybuild.model import File, Node
+from pybuild.tools.host import Host, Libraries, Link
+
+_SHARED = re.compile(r"\.(so(\.[\d.]+)?|dylib)$")
+# The loader searches these by itself. A stub only stands in for a library at link time, and must never be loaded.
+_NO_RPATH = re.compile(r"(/usr)?/lib(32|64)?(/[^/]*-linux-[^/]*)?|.*/stubs")
+
+
+def archive(context: Context, node: Node) -> None:
+    compiled = context.compiled[node.name]
+    recipe = _driver(context, node, compiled).archive(any(each.unit.settings.lto for each in compiled))
+    context.add(Action(recipe, node.name, _objects(compiled), (node.path,)))
+
+
+def link(context: Context, node: Node, after: Sequence[str]) -> Action:
+    """The step that links a program or shared library."""
+    linkage = context.plan.linkage(node)
+    members = [member for group in linkage.order for member in group]
+    own = context.compiled[node.name]
+    held = own + [each for member in members if member.kind == "static" for each in context.compiled[member.name]]
+    runtimes = languages.runtimes(context, node, held)
+    host = _driver(context, node, held)
+
+    libs = _last_wins([*(layer.lists.get("libs", ()) for layer in linkage.layers), *(each.libs for each in runtimes)])
+    files = [member.path for member in members if member.path] + [lib for lib in libs if isinstance(lib, File)]
+    # As under make and CMake, the user's compiler flags reach the link: think of -fsanitize or -m32.
+    user_flags = linkage.layers[0].lists.get("cxx_flags" if host is _cxx(context, node, held) else "c_flags", ())
+    loaded = [member.path for member in members if member.kind == "shared"]
+    loaded += [lib for lib in libs if isinstance(lib, File) and _SHARED.search(lib)]
+    recipe = host.link(
+        Link(
+            shared=node.kind == "shared",
+            libraries=[_libraries(group) for group in linkage.order],
+            libs=libs,
+            flags=[*user_flags, *(flag for layer in linkage.layers for flag in layer.lists.get("link_flags", ()))],
+            rpath=run_path(context, node, node.path, loaded),
+            hidden_folders=list(dict.fromkeys(os.path.dirname(member.path) or "." for member in linkage.hidden)),
+            soname=os.path.basename(node.links[0] if node.links else node.path),
+            lto=any(each.unit.settings.lto for each in held),
+            driver=next((each.driver for each in runtimes if each.driver), ()),
+        )
+    )
+    names = tuple(("ln", "-sf", os.path.basename(node.path), name) for name in node.links)
+    objects = [*_objects(own), *(path for each in runtimes for path in each.objects)]
+    named = context.inputs(path for layer in linkage.layers for path in layer.lists.get("link_inputs", ()))
+    implicit = list(dict.fromkeys(files + named))
+    return Action(
+        recipe._replace(after=recipe.after + names), node.name, objects, (node.path, *node.links), implicit, after
+    )
+
+
+def run_path(context: Context, node: Node, path: str, loaded: Iterable[str]) -> list[str]:
+    """The folders in which the file `path` finds its shared libraries: relative to itself, if they are built here."""
+    machine = context.tools(node).machine
+    folders = []
+    for folder in dict.fromkeys(map(os.path.dirname, loaded)):
+        if not folder.startswith("/"):
+            relative = os.path.relpath(folder or ".", os.path.dirname(path) or ".")
+            folders.append(machine.platform.origin + ("" if relative == "." else f"/{relative}"))
+        elif not _NO_RPATH.fullmatch(folder) and not (machine.sysroot and paths.within(folder, machine.sysroot)):
+            folders.append(folder)
+    return folders
+
+
+def _cxx(context: Context, node: Node, compiled: Sequence[Compiled]) -> Host | None:
+    """The C++ compiler, unless all the code is C or assembly."""
+    only_c = compiled and all(each.unit.group.language in ("c", "asm") for each in compiled)
+    return None if only_c else context.tools(node).cxx
+
+
+def _driver(context: Context, node: Node, compiled: Sequence[Compiled]) -> Host:
+    return _cxx(context, node, compiled) or context.tools(node).c
+
+
+def _objects(compiled: Iterable[Compiled]) -> list[str]:
+    return list(dict.fromkeys(path for each in compiled for path in each.objects))
+
+
+def _libraries(group: Sequence[Node]) -> Libraries:
+    return Libraries(
+        tuple(member.path for member in group if member.whole_archive),
+        tuple(member.path for member in group if member.path and not member.whole_archive),
+    )
+
+
+def _last_wins(lists: Sequence[Sequence[str]]) -> list[str]:
+    """A library must follow all that need it, so only its last list keeps it. A repeat within one list is meant."""
+    last = {lib: index for index, libs in enumerate(lists) for lib in libs}
+    return [lib for index, libs in enumerate(lists) for lib in libs if last[lib] == index]

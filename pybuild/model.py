@@ -1,0 +1,173 @@
+"""What definitions declare, as plain data. A path is relative to the build folder inside it, and absolute elsewhere."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+from pybuild.errors import Location
+
+PRIVATE = ".pybuild"  # pybuild's own files, in the build folder.
+
+Kind = Literal["executable", "static", "shared", "object", "interface", "package"]
+
+
+class File(str):
+    """An entry of `libs` that is a file, not a library's name."""
+
+
+class Standard(NamedTuple):
+    number: int
+    gnu: bool = False
+    minimum: bool = False  # Exported: any later standard will do.
+
+    @property
+    def year(self) -> int:
+        return self.number + (1900 if self.number > 80 else 2000)
+
+
+class Arch(NamedTuple):
+    """One entry of a fat binary: machine code, or PTX."""
+
+    number: int
+    suffix: str
+    ptx: bool
+
+    @property
+    def name(self) -> str:
+        return f"{self.number}{self.suffix}"
+
+    def __str__(self) -> str:
+        return f"{'compute' if self.ptx else 'sm'}_{self.name}"
+
+
+class ArchRequest(NamedTuple):
+    """A `cuda_archs` list. Words such as `native` stay text until a toolkit can expand them."""
+
+    entries: tuple[Arch | str, ...]
+    where: Location | None  # None if the user asked, not a definition.
+
+
+class Layer:
+    """The settings that one place gave. Layers compare by identity, so one that arrives by two routes counts once.
+
+    Besides the list keywords, `lists` has `inputs` and `link_inputs`: the files that its flags name.
+    """
+
+    __slots__ = ("deps", "lists", "values", "where")
+
+    def __init__(
+        self,
+        where: Location | None,
+        lists: Mapping[str, tuple[str, ...]],
+        values: Mapping[str, Any],
+        deps: tuple[str, ...] = (),
+    ) -> None:
+        self.where = where
+        self.lists = lists
+        self.values = values
+        self.deps = deps
+
+
+EMPTY = Layer(None, {}, {})
+
+
+class Effective(NamedTuple):
+    """The settings of one compile, with every layer merged."""
+
+    includes: Sequence[str] = ()
+    system_includes: Sequence[str] = ()
+    defines: Sequence[str] = ()
+    flags: Mapping[str, Sequence[str]] = {}  # By keyword: `cxx_flags` and the like.
+    inputs: Sequence[str] = ()
+    c_std: Standard | None = None
+    cxx_std: Standard | None = None
+    pic: bool = False
+    visibility: str = ""
+    lto: bool = False
+    cuda_archs: ArchRequest | None = None
+    cuda_rdc: bool = False
+    cuda_runtime: str = ""
+    sycl_include_after: bool = False
+
+
+class Group(NamedTuple):
+    """Sources of one target that compile alike."""
+
+    language: str  # A compiled language, or `header` or `object`.
+    paths: tuple[str, ...]
+    layer: Layer
+    forced: bool  # The extension would not tell the compiler this language.
+
+
+class Node(NamedTuple):
+    """A target or an installed package."""
+
+    name: str
+    kind: Kind
+    where: Location
+    path: str = ""
+    folder: str = ""  # Its objects are named by their sources' paths from here.
+    groups: tuple[Group, ...] = ()
+    objects: tuple[str, ...] = ()  # The object libraries among its sources.
+    projects: tuple[Layer, ...] = ()
+    private: Layer = EMPTY
+    public: Layer = EMPTY
+    interface: Layer = EMPTY
+    needs: tuple[str, ...] = ()  # Names of targets, and paths.
+    default: bool = False
+    version: str = ""
+    links: tuple[str, ...] = ()  # The other names of a versioned shared library: its SONAME first.
+    whole_archive: bool = False
+    native: bool = False
+
+
+class Invocation(NamedTuple):
+    argv: tuple[str, ...]
+    env: tuple[tuple[str, str], ...]
+    cwd: str
+    inputs: tuple[str, ...]
+
+
+class Command(NamedTuple):
+    name: str
+    where: Location
+    run: Invocation
+    outputs: tuple[str, ...]
+    depfile: str
+    stdout: str
+    default: bool
+
+
+class Test(NamedTuple):
+    name: str
+    where: Location
+    run: Invocation
+    needs: tuple[str, ...]
+    labels: tuple[str, ...]
+    timeout: float | None
+    skip_code: int | None
+
+
+class Install(NamedTuple):
+    where: Location
+    source: str  # A file or folder, or the name of a target.
+    kind: Literal["file", "folder", "target"]
+    to: str | None
+    rpath: tuple[str, ...] | None = None
+
+
+class Project(NamedTuple):
+    name: str
+    version: str
+    layer: Layer
+
+
+class Declared(NamedTuple):
+    """All that the definitions declared."""
+
+    projects: Sequence[Project]
+    nodes: Mapping[str, Node]
+    commands: Sequence[Command]
+    tests: Sequence[Test]
+    installs: Sequence[Install]
+    files: Mapping[str, bytes]  # To write while generating.
+    watched: Sequence[str]  # Files and folders whose change calls for a regeneration.

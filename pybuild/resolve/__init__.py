@@ -1,0 +1,1 @@
+"""Stage 2: follow dependencies to effective settings and link order."""

@@ -1,0 +1,52 @@
+"""Merges layers into the settings of one compile."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from pybuild.config.options import Options
+from pybuild.model import EMPTY, Effective, Layer, Standard
+
+_FLAGS = ("c_flags", "cxx_flags", "cuda_flags", "cuda_host_flags", "sycl_flags", "link_flags")
+
+
+def user_layers(options: Options, native: bool = False) -> tuple[Layer, Layer]:
+    """What the user's options put before every target's settings, and what they put over them."""
+    lists = {key: tuple(options[key]) for key in _FLAGS if options[key] and not native}
+    if options["build_type"] != "debug":
+        lists["defines"] = ("NDEBUG",)
+    if not options["cuda_archs"]:
+        return Layer(None, lists, {}), EMPTY
+    from pybuild.tools import archs
+
+    return Layer(None, lists, {}), Layer(None, {}, {"cuda_archs": archs.parse(options["cuda_archs"], None)})
+
+
+def merge(layers: Iterable[Layer], pic: bool) -> Effective:
+    """Lists are appended, and a later value replaces an earlier one. An exported standard only ever raises it."""
+    lists: dict[str, list[str]] = {}
+    values: dict[str, Any] = {"pic": pic}
+    minimums: list[tuple[str, Standard]] = []
+    for layer in layers:
+        for key, items in layer.lists.items():
+            if key in lists:
+                lists[key] += items
+            else:
+                lists[key] = list(items)
+        if layer.values:
+            for key, value in layer.values.items():
+                if isinstance(value, Standard) and value.minimum:
+                    minimums.append((key, value))
+                else:
+                    values[key] = value
+    for key, minimum in minimums:
+        own = values.setdefault(key, minimum)
+        if minimum.year > own.year:
+            values[key] = Standard(minimum.number, own.gnu or minimum.gnu, own.minimum)
+
+    def once(key: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(lists.pop(key, ())))
+
+    # Flags are never made unique: `-mllvm a -mllvm b` comes in pairs.
+    return Effective(once("includes"), once("system_includes"), once("defines"), lists, once("inputs"))._replace(
+        **values
+    )

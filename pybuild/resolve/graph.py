@@ -1,0 +1,55 @@
+"""Graph walks. None recurses, so a chain can be as deep as it likes."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import TypeVar
+
+T = TypeVar("T", bound=Hashable)
+
+
+def postorder(roots: Iterable[T], edges: Callable[[T], Iterable[T]], seen: set[T] | None = None) -> list[T]:
+    """All that `roots` reach and that is not yet `seen`, each after what it reaches first."""
+    seen = set() if seen is None else seen
+    order: list[T] = []
+    path: list[T] = []
+    stack = [iter(roots)]
+    while stack:
+        for node in stack[-1]:
+            if node not in seen:
+                seen.add(node)
+                path.append(node)
+                stack.append(iter(edges(node)))
+                break
+        else:
+            stack.pop()
+            if path:
+                order.append(path.pop())
+    return order
+
+
+def components(edges: Mapping[T, Sequence[T]]) -> list[list[T]]:
+    """The cycles and single nodes of a graph, each after all that it reaches (Kosaraju's method)."""
+    users: dict[T, list[T]] = {node: [] for node in edges}
+    for node, targets in edges.items():
+        for target in targets:
+            users[target].append(node)
+    seen: set[T] = set()
+    finished = postorder(edges, edges.__getitem__)
+    found = [postorder([node], users.__getitem__, seen)[::-1] for node in reversed(finished) if node not in seen]
+    return found[::-1]
+
+
+def route(start: T, end: T, edges: Callable[[T], Iterable[T]]) -> list[T]:
+    """A shortest path, with both ends, or nothing if there is none."""
+    came_from = {start: start}
+    queue = [start]
+    for node in queue:
+        if node == end:
+            path = [end]
+            while path[-1] != start:
+                path.append(came_from[path[-1]])
+            return path[::-1]
+        for target in edges(node):
+            if target not in came_from:
+                came_from[target] = node
+                queue.append(target)
+    return []

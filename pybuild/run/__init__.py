@@ -1,0 +1,1 @@
+"""What happens in a generated build folder: building, testing and installing."""

@@ -1,0 +1,33 @@
+"""The entry for Ninja's calls back into pybuild, from the build folder. It leaves out the command line's imports."""
+
+import sys
+
+from pybuild.config import saved
+from pybuild.config.request import Request
+from pybuild.errors import BuildError, reported
+
+
+def main(step: str) -> None:
+    if step == "regenerate":
+        from pybuild.generate import generate
+
+        if saved.read(".") is None:
+            raise BuildError("this build folder has lost its saved options", help="run `pybuild gen` again")
+        generate(Request(build_dir=".", remembered=True), by_ninja=True)
+    elif step == "poll":
+        from pybuild.write.regeneration import poll
+
+        poll()
+    elif step == "test":
+        from pybuild.run import tests
+
+        sys.exit(tests.run(tests.read(".")))
+    elif step == "install":
+        from pybuild.run.install import install
+
+        install(".")
+
+
+if __name__ == "__main__":
+    with reported():
+        main(sys.argv[1])

@@ -1,0 +1,1 @@
+"""Toolchains: finding compilers, and spelling intentions in their flags."""

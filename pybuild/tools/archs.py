@@ -1,0 +1,92 @@
+"""CUDA architectures: every spelling of them, and the choice among those that a toolkit has."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+from pybuild.errors import BuildError, Location, Warnings
+from pybuild.model import Arch, ArchRequest
+
+_WORDS = ("native", "all", "all-major")
+_CMAKE = re.compile(r"(\d{2,3})([af]?)(-real|-virtual|\+ptx)?")
+_NVCC = re.compile(r"(sm|compute)_?(\d{2,3})([af]?)")
+_PYTORCH = re.compile(r"(\d{1,2})\.(\d)([af]?)(\+ptx)?")
+
+
+def parse(items: Iterable[str], where: Location | None) -> ArchRequest:
+    words = [word for item in items for word in re.split(r"[;,\s]+", item) if word]
+    if not words:
+        raise BuildError("cuda_archs is empty", where, "name an architecture, such as 80, or leave cuda_archs out")
+    return ArchRequest(tuple(entry for word in words for entry in _entries(word, where)), where)
+
+
+def _entries(word: str, where: Location | None) -> Sequence[Arch | str]:
+    text = word.lower()
+    if text in _WORDS:
+        return [text]
+    if match := _CMAKE.fullmatch(text):
+        forms = {"-real": [False], "-virtual": [True]}.get(match[3], [False, True])
+        return [Arch(int(match[1]), match[2], ptx) for ptx in forms]
+    if match := _NVCC.fullmatch(text):
+        return [Arch(int(match[2]), match[3], match[1] == "compute")]
+    if match := _PYTORCH.fullmatch(text):
+        return [Arch(int(match[1] + match[2]), match[3], ptx) for ptx in ([False, True] if match[4] else [False])]
+    help = "write it like 80, 80-real, 80-virtual, 90a, sm_80, compute_80, 8.0, 8.0+PTX, native, all or all-major"
+    raise BuildError(f"'{word}' is not a CUDA architecture", where, help)
+
+
+def with_variants(numbers: Iterable[int], version: tuple[int, ...]) -> tuple[str, ...]:
+    """All that a toolkit supports. nvcc lists only the plain numbers, not their `a` and `f` variants."""
+    names = []
+    for number in sorted(set(numbers)):
+        names.append(str(number))
+        names += [f"{number}a"] if number >= 90 and version >= (12, 0) else []
+        names += [f"{number}f"] if number >= 100 and version >= (12, 9) else []
+    return tuple(names)
+
+
+def select(
+    request: ArchRequest | None, supported: Sequence[str], toolkit: str, gpus: Callable[[], list[int]], warn: Warnings
+) -> tuple[Arch, ...]:
+    """What to build for. With no request it is the oldest architecture, whose PTX runs on every later GPU."""
+    numbers = [int(name) for name in supported if name.isdigit()]
+    if request is None:
+        return Arch(numbers[0], "", False), Arch(numbers[0], "", True)
+    wanted = dict.fromkeys(arch for entry in request.entries for arch in _expand(entry, numbers, gpus))
+    kept = [arch for arch in wanted if arch.name in supported]
+    dropped = [arch for arch in wanted if arch.name not in supported]
+    problems = [f"{toolkit} does not support {', '.join(map(str, dropped))}"] if dropped else []
+    if "native" in request.entries and not gpus():
+        problems.append("cuda_archs has 'native', and this machine has no GPU")
+    if not problems:
+        return tuple(kept)
+
+    later = (next((number for number in numbers if number > arch.number), 0) for arch in dropped if arch.ptx)
+    raised = [Arch(number, "", True) for number in dict.fromkeys(later) if number]
+    chosen = tuple(dict.fromkeys(raised + kept))
+    if request.where is None or not chosen:
+        help = f"{toolkit} supports {', '.join(supported)}; choose with -D cuda_archs=..."
+        raise BuildError("; ".join(problems), request.where, help)
+    warn(f"{'; '.join(problems)}; building for {', '.join(map(str, chosen))}", request.where)
+    return chosen
+
+
+def _expand(entry: Arch | str, numbers: list[int], gpus: Callable[[], list[int]]) -> list[Arch]:
+    if isinstance(entry, Arch):
+        return [entry]
+    if entry == "native":
+        return [Arch(number, "", False) for number in gpus()]
+    majors = [number for number in numbers if number % 10 == 0 or number == numbers[0]]
+    return [
+        *(Arch(number, "", False) for number in (numbers if entry == "all" else majors)),
+        Arch(majors[-1], "", True),
+    ]
+
+
+def describe(archs: Iterable[Arch]) -> tuple[str, ...]:
+    """Architectures in CMake's spelling."""
+    forms: dict[str, set[bool]] = {}
+    for arch in sorted(archs):
+        forms.setdefault(arch.name, set()).add(arch.ptx)
+    return tuple(
+        name + ("" if len(ptx) == 2 else "-virtual" if True in ptx else "-real") for name, ptx in forms.items()
+    )

@@ -1,0 +1,144 @@
+"""GCC and Clang."""
+
+import os
+import re
+
+from pybuild.action import IN, OUT, Argv, Recipe
+from pybuild.errors import BuildError
+from pybuild.model import Effective, File, Standard
+from pybuild.tools.host import Host, Libraries, Link
+from pybuild.tools.machine import Machine, Tool, probed
+
+OPTIMISATION = {"release": ("-O3",), "debug": ("-g",), "relwithdebinfo": ("-O2", "-g"), "minsizerel": ("-Os",)}
+DEPFILE = f"{OUT}.d"
+
+_LANGUAGES = {"c": "c", "cxx": "c++", "asm": "assembler-with-cpp"}
+# Compilers learn a standard's final name late, and never forget its draft name.
+_DRAFTS = {("cxx", 23): "2b", ("cxx", 26): "2c", ("c", 23): "2x"}
+
+
+def probe(machine: Machine, argv: Argv, language: str) -> "Gnu":
+    help = f"name a GCC or Clang with -D {'CC' if language == 'c' else 'CXX'}=PATH"
+    answer = machine.ask([*argv, "-x", _LANGUAGES[language], "-dM", "-E", "-"], help=help)
+    macros = dict(re.findall(r"^#define (\w+) (\d+)", answer, re.MULTILINE))
+    if "__clang_major__" in macros:
+        id, parts = "clang", ("__clang_major__", "__clang_minor__", "__clang_patchlevel__")
+    elif "__GNUC__" in macros:
+        id, parts = "gcc", ("__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__")
+    else:
+        raise BuildError(f"{argv[0]} is not a compiler that pybuild knows", help=help)
+    date = macros.get("__STDC_VERSION__" if language == "c" else "__cplusplus")
+    default_std = Standard(98 if date == "199711" else int(date[2:4]), gnu=True) if date else None
+    version = tuple(int(macros.get(part, 0)) for part in parts)
+    return Gnu(machine, probed(id, version, argv, "\n".join(sorted(answer.splitlines()))), default_std)
+
+
+def preprocessor_flags(settings: Effective) -> list[str]:
+    flags = ["-D" + define for define in settings.defines] + ["-I" + folder for folder in settings.includes]
+    for folder in settings.system_includes:
+        flags += ("-isystem", folder)
+    return flags
+
+
+def std_flags(standard: Standard | None, language: str) -> list[str]:
+    if standard is None:
+        return []
+    number = _DRAFTS.get((language, standard.number), f"{standard.number:02}")
+    return [f"-std={'gnu' if standard.gnu else 'c'}{'' if language == 'c' else '++'}{number}"]
+
+
+class Gnu(Host):
+    family = "gnu"
+
+    def __init__(self, machine: Machine, tool: Tool, default_std: Standard | None = None) -> None:
+        cross = [f"--target={machine.target}"] if machine.target and tool.id == "clang" else []
+        cross += [f"--sysroot={machine.sysroot}"] if machine.sysroot else []
+        super().__init__(machine, tool._replace(argv=(*tool.argv, *cross)), default_std)
+        self._apple = machine.platform.name == "darwin"
+        self._lto = "-flto=auto" if tool.id == "gcc" and tool.version >= (10,) else "-flto"
+        self._archives: dict[bool, Recipe] = {}
+
+    def compile(
+        self, settings: Effective, language: str, forced: bool = False, source: str = IN, first: Argv = ()
+    ) -> Recipe:
+        standard = {"c": settings.c_std, "cxx": settings.cxx_std}.get(language)
+        flags = (
+            *OPTIMISATION[self.machine.build_type],
+            *std_flags(self.standard(standard), language),
+            *self.code_flags(settings),
+            *([self._lto] if settings.lto else ()),
+            *preprocessor_flags(settings),
+            *settings.flags.get("cxx_flags" if language == "cxx" else "c_flags", ()),
+        )
+        args = (
+            *(arg for file in first for arg in ("-include", file)),
+            *(("-x", _LANGUAGES[language]) if forced else ()),
+            *("-c", source, "-o", OUT),
+        )
+        editor = Recipe("compile", self.tool.argv, flags, args)
+        if language == "asm" and not forced:  # A plain `.s` file is not preprocessed, so it can have no depfile.
+            return editor._replace(response="gnu", editor=editor)
+        args = ("-MD", "-MF", DEPFILE, *args)
+        return Recipe("compile", self.tool.argv, flags, args, DEPFILE, "gcc", response="gnu", editor=editor)
+
+    def code_flags(self, settings: Effective) -> list[str]:
+        flags = ["-fPIC"] if settings.pic else []
+        return [*flags, f"-fvisibility={settings.visibility}"] if settings.visibility else flags
+
+    def archive(self, lto: bool) -> Recipe:
+        if lto not in self._archives:
+            # `ar` would keep the members of an old archive.
+            remove = ("rm", "-f", OUT)
+            self._archives[lto] = Recipe(
+                "archive", self._ar(lto), (), ("qcs", OUT, IN), before=(remove,), response="gnu"
+            )
+        return self._archives[lto]
+
+    def link(self, link: Link) -> Recipe:
+        flags = [*OPTIMISATION[self.machine.build_type], self._lto] if link.lto else []
+        if link.shared and self._apple:
+            flags += ["-dynamiclib", *_linker("-install_name", f"@rpath/{link.soname}")]
+        elif link.shared:
+            flags += ["-shared", *_linker("-soname", link.soname)]
+        args = ["-o", OUT, IN, *link.flags]
+        for libraries in link.libraries:
+            args += self._libraries(libraries)
+        args += [lib if isinstance(lib, File) else f"-l{lib}" for lib in link.libs]
+        for folder in link.rpath:
+            args += _linker("-rpath", folder)
+        if not self._apple:
+            for folder in link.hidden_folders:
+                args += _linker("-rpath-link", folder)
+        return Recipe("link", link.driver or self.tool.argv, tuple(flags), tuple(args), response="gnu")
+
+    def find_library(self, filename: str) -> str | None:
+        if not self.tool.files:
+            return None
+        path = self.machine.ask([*self.tool.argv, f"-print-file-name={filename}"]).strip()
+        return os.path.normpath(path) if os.path.isabs(path) else None
+
+    def _libraries(self, libraries: Libraries) -> list[str]:
+        whole, files = libraries
+        if self._apple:  # Apple's linker searches archives again by itself.
+            return [*(arg for path in whole for arg in _linker("-force_load", path)), *files]
+        args = ["-Wl,--whole-archive", *whole, "-Wl,--no-whole-archive"] if whole else []
+        return [*args, "-Wl,--start-group", *files, "-Wl,--end-group"] if len(files) > 1 else [*args, *files]
+
+    def _ar(self, lto: bool) -> Argv:
+        """The archiver that goes with this compiler. Only the compiler's own can index objects made for LTO."""
+        if not self.tool.files:
+            return (self.machine.file["ar"].get("path", "ar"),)
+        if named := self.machine.named("AR", "ar"):
+            return named
+        folder, name = os.path.split(os.path.realpath(self.tool.path))
+        parts = re.fullmatch(r"(.*?)(?:gcc|g\+\+|clang\+\+|clang|c\+\+|cc)(-[\d.]+)?", name)
+        prefix, suffix = parts.groups("") if parts else ("", "")
+        own = [f"{prefix}gcc-ar{suffix}", "gcc-ar"] if self.tool.id == "gcc" else [f"llvm-ar{suffix}", "llvm-ar"]
+        names = [*(own if lto else ()), f"{prefix}ar", "ar"]
+        if found := self.machine.which(names, [*self.machine.search_path, folder]):
+            return (found,)
+        raise BuildError("found no archiver", help="install binutils, or name one with -D AR=PATH")
+
+
+def _linker(option: str, value: str) -> list[str]:
+    return ["-Xlinker", option, "-Xlinker", value] if "," in value else [f"-Wl,{option},{value}"]

@@ -1,0 +1,71 @@
+"""What a family of C and C++ compilers must be able to spell."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pybuild.action import IN, Argv, Recipe
+from pybuild.model import Effective, Standard
+from pybuild.tools.machine import Machine, Tool
+
+
+class Libraries(NamedTuple):
+    """One place in a link order: a library, or all the archives of a cycle."""
+
+    whole: tuple[str, ...]
+    files: tuple[str, ...]
+
+
+class Link(NamedTuple):
+    """The intention to link the IN objects into the OUT file."""
+
+    shared: bool
+    libraries: Sequence[Libraries]
+    libs: Sequence[str]  # Names, and `File`s.
+    flags: Sequence[str]
+    rpath: Sequence[str]
+    hidden_folders: Sequence[str]  # Where the shared libraries lie that only other shared libraries name.
+    soname: str
+    lto: bool
+    driver: Argv  # A language's own link driver, in place of this compiler.
+
+
+class Host(ABC):
+    """A C or C++ compiler, with its archiver and linker."""
+
+    family: str
+
+    def __init__(self, machine: Machine, tool: Tool, default_std: Standard | None) -> None:
+        self.machine = machine
+        self.tool = tool
+        self.default_std = default_std
+
+    def standard(self, wanted: Standard | None) -> Standard | None:
+        """The standard to ask for. A minimum never lowers the compiler's default."""
+        if wanted and wanted.minimum and self.default_std and self.default_std.year > wanted.year:
+            return None
+        return wanted
+
+    @abstractmethod
+    def compile(
+        self, settings: Effective, language: str, forced: bool = False, source: str = IN, first: Argv = ()
+    ) -> Recipe:
+        """Compiles `source` into OUT, with a depfile, after the files in `first`.
+
+        `forced` says that the source's extension does not give its language.
+        """
+
+    @abstractmethod
+    def code_flags(self, settings: Effective) -> list[str]:
+        """The flags that shape object code, which another compiler that drives this one must pass on."""
+
+    @abstractmethod
+    def archive(self, lto: bool) -> Recipe:
+        """Makes the static library OUT from the IN objects alone."""
+
+    @abstractmethod
+    def link(self, link: Link) -> Recipe: ...
+
+    @abstractmethod
+    def find_library(self, filename: str) -> str | None:
+        """A library in the folders that the linker searches by itself."""

@@ -1,0 +1,113 @@
+"""The compilers of one build. Each is looked for only when something needs it."""
+
+import os
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from pybuild.action import Argv
+from pybuild.tools import gnu
+from pybuild.tools.file import ToolchainFile
+from pybuild.tools.host import Host
+from pybuild.tools.machine import Machine, NotFound, Tool
+
+if TYPE_CHECKING:
+    from pybuild.tools.nvcc import Nvcc
+    from pybuild.tools.sycl import Sycl
+
+_VARIABLES = {"c": "CC", "cxx": "CXX"}
+_PROGRAMS = {"c": ("cc", "gcc", "clang"), "cxx": ("c++", "g++", "clang++")}
+
+
+class Toolchain:
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self.platform = machine.platform
+        self.found: dict[str, Tool] = {}  # By language.
+
+    @cached_property
+    def native(self) -> "Toolchain":
+        """The compilers for programs that run on the build machine."""
+        if not self.machine.cross:
+            return self
+        return Toolchain(Machine(self.machine.options, ToolchainFile(), self.machine.warn, native=True))
+
+    def host(self, language: str) -> Host:
+        return self.cxx if language == "cxx" else self.c
+
+    @cached_property
+    def c(self) -> Host:
+        return self._host("c")
+
+    @cached_property
+    def cxx(self) -> Host:
+        return self._host("cxx")
+
+    @cached_property
+    def cuda(self) -> "Nvcc":
+        from pybuild.tools import cuda_toolkit, nvcc
+
+        machine = self.machine
+        if tool := machine.described("CUDACXX", "cuda", "nvcc"):
+            path = machine.file["cuda"].get("host")
+            host = type(self.cxx)(machine, self.cxx.tool._replace(argv=(path,)), None) if path else self.cxx
+            toolkit = cuda_toolkit.described(machine, tool)
+        else:
+            argv = cuda_toolkit.find_nvcc(machine)
+            named = machine.named("CUDAHOSTCXX", "cuda", "host")
+            host = gnu.probe(machine, named, "cxx") if named else self.cxx
+            toolkit = cuda_toolkit.probe(machine, argv, host.tool.path)
+        compiler = nvcc.Nvcc(machine, toolkit, host)
+        self.found["cuda"] = compiler.tool
+        return compiler
+
+    @cached_property
+    def sycl(self) -> "Sycl":
+        from pybuild.tools import computecpp
+
+        machine = self.machine
+        tool = machine.described("SYCLCXX", "sycl")
+        if tool is None:
+            argv = machine.named("SYCLCXX", "sycl")
+            if not argv:
+                cxx = [path for path in self._named("cxx")[:1] if os.path.basename(path) == computecpp.PROGRAM]
+                found = computecpp.in_named_folder(machine) or machine.which([*cxx, computecpp.PROGRAM])
+                if found is None:
+                    raise NotFound("found no SYCL compiler", help="set -D SYCLCXX=PATH or -D COMPUTECPP_DIR=FOLDER")
+                argv = (found,)
+            tool = computecpp.probe(machine, (*argv, *machine.file["sycl"].get("flags", ())))
+        compiler = computecpp.ComputeCpp(machine, tool, self.cxx)
+        self.found["sycl"] = compiler.tool
+        return compiler
+
+    def _host(self, language: str) -> Host:
+        if tool := self.machine.described(_VARIABLES[language], language):
+            host: Host = gnu.Gnu(self.machine, tool)
+        else:
+            argv = self._named(language) or (self._search(language),)
+            host = gnu.probe(self.machine, (*argv, *self.machine.file[language].get("flags", ())), language)
+        self.found[language] = host.tool
+        return host
+
+    def _named(self, language: str) -> Argv:
+        if "version" in self.machine.file[language]:
+            return ()
+        return self.machine.named(_VARIABLES[language], language)
+
+    def _search(self, language: str) -> str:
+        """The sibling of the other language's compiler, if that was named, and otherwise the usual names."""
+        other = "c" if language == "cxx" else "cxx"
+        names = []
+        for path in self._named(other)[:1]:
+            siblings = dict(zip(_PROGRAMS[other], _PROGRAMS[language], strict=True))
+            pattern = rf"(?<![^/-])({'|'.join(map(re.escape, siblings))})(?=(-[\d.]+)?$)"
+            if match := re.search(pattern, path):
+                names.append(path[: match.start()] + siblings[match[0]] + path[match.end() :])
+        target = self.machine.target
+        names += [f"{target}-{_PROGRAMS[language][1]}", _PROGRAMS[language][2]] if target else _PROGRAMS[language]
+        if found := self.machine.which(names):
+            return found
+        raise NotFound(
+            f"found no {'C' if language == 'c' else 'C++'} compiler: looked for {', '.join(names)} on PATH",
+            help=f"install one, or name it with -D {_VARIABLES[language]}=PATH",
+        )

@@ -1,0 +1,1 @@
+"""Stage 4: write actions as a manifest, a compile database or a listing."""

@@ -1,0 +1,29 @@
+"""Writes compile_commands.json."""
+
+import json
+from collections.abc import Iterable
+from json.encoder import encode_basestring_ascii as encode
+from typing import TextIO
+
+from pybuild.action import IN, OUT, Action
+
+_IN, _OUT = (encode(slot)[1:-1] for slot in (IN, OUT))
+
+
+def write(file: TextIO, actions: Iterable[Action], build_dir: str) -> None:
+    """One entry a line. What siblings share is encoded once."""
+    recipe, head, args, separator = None, "", "", "\n"
+    file.write("[")
+    for action in actions:
+        if action.recipe.editor is None:
+            continue
+        if action.recipe.editor is not recipe:
+            recipe = action.recipe.editor
+            head = f'{{"directory": {encode(build_dir)}, "arguments": {json.dumps(recipe.tool + recipe.flags)[:-1]}, '
+            args = json.dumps(recipe.args)[1:]
+        source, output = encode(action.inputs[0])[1:-1], encode(action.outputs[0])[1:-1]
+        own = args.replace(_IN, source).replace(_OUT, output)
+        absolute = source if source[0] == "/" else f"{encode(build_dir)[1:-1]}/{source}"
+        file.write(f'{separator}{head}{own}, "file": "{absolute}", "output": "{output}"}}')
+        separator = ",\n"
+    file.write("\n]\n")

@@ -1,0 +1,100 @@
+"""The steps that keep a build folder itself up to date, and those that call pybuild back."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterable, Mapping, Sequence
+
+from pybuild import paths
+from pybuild.action import PHONY, Action, Lowered, Recipe
+from pybuild.config import saved
+from pybuild.config.saved import Choices
+from pybuild.model import PRIVATE
+
+# build.ninja is a phony on the stamp: were it the output, Ninja would delete it on Ctrl-C.
+STAMP = f"{PRIVATE}/stamp"
+FUTURE = f"{PRIVATE}/future.json"
+
+_POLLED = f"{PRIVATE}/polled"
+_ALWAYS = f"{PRIVATE}/always/poll"
+
+
+def dates(files: Iterable[str]) -> dict[str, int]:
+    """When each file last changed. A missing one is stood for by its nearest folder, which its arrival would change."""
+    found = {}
+    for path in files:
+        while True:
+            try:
+                found[path] = os.stat(path).st_mtime_ns
+                break
+            except OSError:
+                path = os.path.dirname(path)
+    return found
+
+
+def in_future(watched: Mapping[str, int]) -> dict[str, int]:
+    now = time.time_ns()
+    return {path: date for path, date in watched.items() if date > now}
+
+
+def actions(choices: Choices, lowered: Lowered, watched: Sequence[str], polled: bool, ninja: str) -> list[Action]:
+    # Each file is watched under its other spelling. Under the usual one, a header would look to
+    # `ninja -t missingdeps` like the output of its phony edge.
+    source_dir, build_dir = choices.source_dir, choices.build_dir
+    relative = os.path.relpath(source_dir, build_dir)
+    inputs = [relative + path[len(source_dir) :] if paths.within(path, source_dir) else path for path in watched]
+    inputs += [saved.FILE, *(f"{build_dir}/{path}" for path in lowered.files)]
+    steps = [
+        Action(_step("test"), "", (), ("test",), after=lowered.test_needs),
+        Action(_step("install"), "", (), ("install",), after=lowered.install_needs),
+        Action(Recipe("clean", (ninja, "-t", "clean")), "", (), ("clean",)),
+        Action(_step("regenerate"), "", (), (STAMP,), [*inputs, *[_POLLED] * polled]),
+        Action(PHONY, "", (STAMP,), ("build.ninja",)),
+        # With these, a deleted input regenerates the build instead of stopping it.
+        *(Action(PHONY, "", (), (path,)) for path in inputs),
+    ]
+    if polled:  # As an input, a file dated in the future would keep the manifest out of date for ever.
+        recipe = _step("poll")._replace(restat=True, pool="")
+        steps += [Action(recipe, "", (), (_POLLED,), (_ALWAYS,)), Action(PHONY, "", (), (_ALWAYS,))]
+    return steps
+
+
+def _step(name: str) -> Recipe:
+    return Recipe(name, (sys.executable, "-P", "-m", "pybuild.step", name), pool="console")
+
+
+def poll() -> None:
+    """Calls for a regeneration if a file that was dated in the future has changed, or if its date has come."""
+    with open(FUTURE, "rb") as file:
+        recorded = json.load(file)
+    if in_future(dates(recorded)) != recorded or not os.path.exists(_POLLED):
+        with open(_POLLED, "w"):
+            pass
+
+
+def stamp(build_dir: str, stale_since: int | None) -> None:
+    """Marks the manifest as up to date, or else as dating from before an edit that it may have missed."""
+    link, real = f"{build_dir}/{STAMP}", f"{build_dir}/{STAMP}.real"
+    for path in (f"{build_dir}/{_POLLED}", real):
+        with open(path, "w"):
+            pass
+    if stale_since is not None:
+        os.utime(real, ns=(stale_since, stale_since))
+    # The link is absolute: in a moved folder it dangles, and in a copy it is older than the files beside it.
+    os.symlink(real, link)
+
+
+def forget_last_run(build_dir: str) -> None:
+    """Drops the stamp from Ninja's log, whose older date would call for one more regeneration.
+
+    `ninja -t restat` would do, but a Ninja of another version than the user's discards the whole log.
+    """
+    path = f"{build_dir}/.ninja_log"
+    if os.path.exists(path):
+        with open(path, "rb") as file:
+            lines = file.readlines()
+        kept = [line for line in lines if f"\t{STAMP}\t".encode() not in line]
+        if len(kept) != len(lines):
+            with open(path, "wb") as file:
+                file.writelines(kept)

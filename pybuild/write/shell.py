@@ -1,0 +1,43 @@
+"""Shell quoting. Slots stay outside the quotes, where Ninja can fill them with its own quoted paths."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from pybuild.action import IN, OUT, Action, Argv, Recipe
+
+_UNSAFE = re.compile(r"[^A-Za-z0-9_@%+=:,./-]")
+_SAFE = b" ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_@%+=:,./-"
+_SLOT = re.compile(f"({IN}|{OUT})")
+# A Ninja file cannot hold a line break inside a command, so the shell makes it.
+_INSIDE_QUOTES = str.maketrans({"'": "'\\''", "\n": "'\"${IFS#??}\"'", "\r": "'\"$(printf '\\r')\"'"})
+
+
+def quote(arg: str) -> str:
+    if arg and not _UNSAFE.search(arg):
+        return arg
+    if "\0" in arg:
+        return "".join(part if part in (IN, OUT) else quote(part) for part in _SLOT.split(arg) if part)
+    return f"'{arg.translate(_INSIDE_QUOTES)}'"
+
+
+def join(args: Sequence[str]) -> str:
+    text = " ".join(args)
+    plain = text.isascii() and not text.encode().translate(None, _SAFE) and text.count(" ") == len(args) - 1
+    return text if plain and all(args) else " ".join(map(quote, args))
+
+
+def template(recipe: Recipe, fill: Callable[[Argv], Sequence[str]] = tuple) -> str:
+    """The whole command line of a recipe."""
+    env = ("env", *(f"{name}={value}" for name, value in recipe.env)) if recipe.env else ()
+    main = join((*env, *recipe.tool, *recipe.flags)) + (f" {join(fill(recipe.args))}" if recipe.args else "")
+    if recipe.cwd:
+        main = f"(cd {quote(recipe.cwd if recipe.cwd[0] == '/' else f'./{recipe.cwd}')} && {main})"
+    if recipe.stdout:
+        main += f" > {join(fill((recipe.stdout,)))}"
+    return " && ".join(
+        [*(join(fill(argv)) for argv in recipe.before), main, *(join(fill(argv)) for argv in recipe.after)]
+    )
+
+
+def command(action: Action) -> str:
+    return template(action.recipe, action.fill)
