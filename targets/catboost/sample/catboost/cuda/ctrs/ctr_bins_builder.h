@@ -1,0 +1,3 @@
+#pragma once
+
+void BuildBins(int* bins, int size, int binCount);

@@ -1,0 +1,3 @@
+#include "ctr_calcers.h"
+
+TKernel CtrCalcer() { return FindKernel(CtrKernelId); }

@@ -1,0 +1,3 @@
+#include "prior.h"
+
+float TPrior::Mean() const { return Alpha / (Alpha + Beta); }

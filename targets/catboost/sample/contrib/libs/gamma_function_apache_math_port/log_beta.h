@@ -1,0 +1,3 @@
+#pragma once
+
+double LogBeta(double a, double b);

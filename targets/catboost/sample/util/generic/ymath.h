@@ -1,0 +1,3 @@
+#pragma once
+
+bool FuzzyEquals(double a, double b);

@@ -1,0 +1,3 @@
+#include "THCTensor.hpp"
+
+int THCTensor_blockCount(int elements, int blockSize) { return (elements + blockSize - 1) / blockSize; }

@@ -1,0 +1,1 @@
+// Written by fill_sample.py.
