@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from itertools import chain
 
 from pybuild.action import IN, OUT, Argv, Recipe
 from pybuild.config.options import truth
@@ -22,32 +23,51 @@ _EXTENSIONS = {
     **dict.fromkeys((name.replace("spir", "spirv") for name in _SPIR), "spv"),
     **dict.fromkeys(("ptx64", "amdgcn"), "s"),
 }
-_STANDARDS = {11: "11", 14: "14", 17: "1z", 20: "2a", 23: "2b"}
+_STANDARDS = {11: "11", 14: "14", 17: "1z", 20: "2a", 21: "2b", 23: "2b"}  # GCC dates its draft of C++23 to 2021.
 _OLDEST_HOST = {"gcc": (4, 8), "clang": (3, 6)}
 _RUNTIMES = {False: ("ComputeCpp", "ComputeCpp_vs2015"), True: ("ComputeCpp_d", "ComputeCpp", "ComputeCpp_vs2015_d")}
+_CROSS_ONLY = ("COMPUTECPP_HOST_DIR", "COMPUTECPP_TOOLCHAIN_DIR", "COMPUTECPP_SYSROOT_DIR", "COMPUTECPP_TARGET_TRIPLE")
 _HELP = "point -D COMPUTECPP_DIR at a whole installation"
 
 
-def in_named_folder(machine: Machine) -> str | None:
-    """The compute++ of the installation that the user named, if they named one."""
-    host_root = _setting(machine, "COMPUTECPP_HOST_DIR", "host_root") if machine.cross else ""
-    if not (root := host_root or _setting(machine, "COMPUTECPP_DIR", "root")):
-        return None
-    return _first(PROGRAM, [f"{root}/bin/{PROGRAM}", f"{root}/{PROGRAM}"])
+def find(machine: Machine) -> str | None:
+    """The compute++ of the installation that the user named, or else the first in `prefix_path` or on PATH."""
+    host_root = _folder(machine, "COMPUTECPP_HOST_DIR", "host_root") if machine.cross else ""
+    root = _folder(machine, "COMPUTECPP_DIR", "root")
+    if host_root and not root:
+        raise BuildError(
+            f"ComputeCpp's host folder is {host_root}, but nothing names the installation for the target",
+            help="set -D COMPUTECPP_DIR=FOLDER too",
+        )
+    if folder := host_root or root:
+        return _first(PROGRAM, [f"{folder}/bin/{PROGRAM}", f"{folder}/{PROGRAM}"])
+    folders = [f"{prefix}/bin" for prefix in machine.options["prefix_path"]]
+    return machine.which([PROGRAM], [*folders, *machine.search_path])
 
 
 def probe(machine: Machine, argv: Argv) -> Tool:
+    """Neither report is needed to build, so one that fails is only a warning."""
+    if not os.access(argv[0], os.X_OK):
+        raise BuildError(f"{argv[0]} is not executable", help="restore its permissions with chmod +x")
     folders = [os.path.dirname(argv[0]), os.path.dirname(os.path.realpath(argv[0]))]
     info = _first("computecpp_info", [f"{folder}/computecpp_info" for folder in folders])
-    answer = machine.ask([info, "--dump-version"], help=_HELP)
-    support = machine.run([info, "--dump-is-supported"])
-    if support.returncode:
+
+    def report(flag: str) -> str | None:
+        result = machine.run([info, flag])
+        if result.returncode:
+            cause = " ".join((result.stderr or result.stdout).split()) or f"status {result.returncode}"
+            machine.warn(f"`{info} {flag}` failed: {cause}")
+            return None
+        return result.stdout.strip()
+
+    version, supported = report("--dump-version") or "", report("--dump-is-supported")
+    if supported is None:
         note = "platform support unknown"
-    elif support.stdout.strip().lower() in ("", "0", "false", "off", "no"):
+    elif supported.lower() in ("", "0", "false", "off", "no", "n"):
         note = "platform not officially supported"
     else:
         note = "platform supported"
-    return probed("computecpp", parse_version(answer), argv, answer, info)._replace(note=note)
+    return probed("computecpp", parse_version(version) or (0,), argv, version, info)._replace(note=note)
 
 
 class ComputeCpp(Sycl):
@@ -65,12 +85,15 @@ class ComputeCpp(Sycl):
             raise BuildError(f"ComputeCpp needs {host.tool.id} {'.'.join(map(str, oldest))} or later, not {host.tool}")
         self.tool = tool._replace(note=", ".join(filter(None, [f"{self.mode} mode", self.bitcode, tool.note])))
 
+        for name in () if machine.cross or machine.native else filter(machine.options.defined, _CROSS_ONLY):
+            machine.warn(f"-D {name} is ignored: it needs a toolchain file that states a target or sysroot")
+
         beside = os.path.dirname(os.path.dirname(os.path.realpath(tool.path) if tool.files else tool.path))
-        root = _setting(machine, "COMPUTECPP_DIR", "root") or beside
-        self.includes = (f"{root}/include",)
-        self.libs = self._libraries(root)
-        if tool.files:
-            _first("CL/sycl.hpp", [f"{root}/include/CL/sycl.hpp"])
+        root = _folder(machine, "COMPUTECPP_DIR", "root") or beside
+        includes, self.libs = self._installed(root) if tool.files else self._described(root)
+        # Naming the compiler's own folder would put it before the C++ library's, and break #include_next.
+        own = f"{machine.sysroot.rstrip('/')}/usr/include"
+        self.includes = tuple(folder for folder in dict.fromkeys(includes) if folder != own)
 
     def device_pass(self, settings: Effective, forced: bool, stem: str) -> DevicePass:
         flags = ("-sycl", *self._flags(settings, ()))
@@ -78,7 +101,8 @@ class ComputeCpp(Sycl):
         language = ("-x", "c++") if forced else ()
         args = ("-sycl-ih", header, "-o", OUT, *language, "-c", IN, "-MD", "-MF", DEPFILE, "-MT", OUT)
         recipe = Recipe("device", self.tool.argv, flags, args, DEPFILE, "gcc", response="gnu")
-        return DevicePass(recipe, f"{stem}.{self.extension}", header)
+        # The host pass writes STEM.o.
+        return DevicePass(recipe, f"{stem}.device.o" if self.extension == "o" else f"{stem}.{self.extension}", header)
 
     def driver(self, settings: Effective, forced: bool) -> Recipe:
         code = [*(["-g"] if "deb" in self.machine.build_type else []), *self.host.code_flags(settings)]
@@ -103,13 +127,13 @@ class ComputeCpp(Sycl):
         if not machine.cross:
             return []
         flags = []
-        toolchain = _setting(machine, "COMPUTECPP_TOOLCHAIN_DIR", "gcc_toolchain")
+        toolchain = _folder(machine, "COMPUTECPP_TOOLCHAIN_DIR", "gcc_toolchain")
         try:
             if toolchain and not truth(machine.variable("COMPUTECPP_DONT_USE_TOOLCHAIN")):
                 flags.append(f"--gcc-toolchain={toolchain}")
         except ValueError as error:
             raise BuildError(f"COMPUTECPP_DONT_USE_TOOLCHAIN: {error}") from None
-        if sysroot := machine.variable("COMPUTECPP_SYSROOT_DIR") or machine.sysroot:
+        if sysroot := _folder(machine, "COMPUTECPP_SYSROOT_DIR") or machine.sysroot:
             flags.append(f"--sysroot={sysroot}")
         if triple := machine.variable("COMPUTECPP_TARGET_TRIPLE") or machine.target:
             flags += ("-target", triple)
@@ -126,26 +150,56 @@ class ComputeCpp(Sycl):
             )
         return [f"-std={'gnu' if standard.gnu else 'c'}++{_STANDARDS[standard.number]}"]
 
-    def _libraries(self, root: str) -> tuple[str, ...]:
-        def file(name: str) -> str:
-            return f"{root}/{self.machine.platform.artifact('shared', name)}"
-
-        runtimes = [file(name) for name in _RUNTIMES[self.machine.build_type == "debug"]]
+    def _described(self, root: str) -> tuple[list[str], tuple[str, ...]]:
+        """The include folders and libraries of an installation that is not looked at."""
+        runtime = self.machine.platform.artifact("shared", _RUNTIMES[self.machine.build_type == "debug"][0])
         opencl = self.machine.file["sycl"].get("opencl")
-        if not self.tool.files:
-            return File(runtimes[0]), File(opencl) if opencl else "OpenCL"
-        own = [path for path in (file("OpenCL"), file("OpenCL") + ".1") if os.path.isfile(path)]
-        system = (self.host.find_library(name) for name in ("libOpenCL.so", "libOpenCL.so.1"))
-        if not (opencl := opencl or next(iter(own), None) or next(filter(None, system), None)):
-            raise BuildError(
-                f"ComputeCpp needs the OpenCL library, which is neither in {root}/lib nor on the system",
-                help="install an OpenCL loader, such as Debian's ocl-icd-opencl-dev",
-            )
-        return File(_first("runtime library", runtimes)), File(opencl)
+        return [f"{root}/include"], (File(f"{root}/{runtime}"), File(opencl) if opencl else "OpenCL")
+
+    def _installed(self, root: str) -> tuple[list[str], tuple[str, ...]]:
+        """The include folders and libraries of ComputeCpp, and of OpenCL."""
+        _first("header", [f"{root}/include/CL/sycl.hpp"])
+        names = [self._shared(name) for name in _RUNTIMES[self.machine.build_type == "debug"]]
+        if not (runtime := self._library([root], names)):
+            message = f"ComputeCpp's runtime library is missing: looked for {', '.join(names)} in {root}/lib"
+            raise BuildError(f"{message} and on the system", help=_HELP)
+        opencl = self._opencl(root)
+        headers = f"{os.path.dirname(os.path.dirname(opencl))}/include"
+        includes = [f"{root}/include"]
+        if os.path.isfile(f"{headers}/CL/cl.h") and opencl != self.host.find_library(os.path.basename(opencl)):
+            includes.append(headers)
+        # The run path follows this order, and a named OpenCL must be loaded rather than one beside the runtime.
+        first = [opencl] if "opencl" in self.machine.file["sycl"] else []
+        return includes, tuple(map(File, (*first, runtime, opencl)))
+
+    def _opencl(self, root: str) -> str:
+        file = self.machine.file
+        if named := file["sycl"].get("opencl"):
+            if not os.path.isfile(named):
+                raise file.error("sycl", "opencl", f"there is no library {named}", "correct the path, or remove it")
+            return str(named)
+        name = self._shared("OpenCL")
+        if found := self._library([root, *self.machine.options["prefix_path"]], [name, f"{name}.1"]):
+            return found
+        raise BuildError(
+            f"ComputeCpp needs the OpenCL library, which is neither in {root}/lib nor on the system",
+            help="install an OpenCL loader, such as Debian's ocl-icd-opencl-dev, or name its folder in -D prefix_path",
+        )
+
+    def _library(self, prefixes: list[str], names: list[str]) -> str | None:
+        """The first of `names` under `prefixes`, or else on the system."""
+        paths = (f"{prefix}/{folder}/{name}" for prefix in prefixes for name in names for folder in ("lib", "lib64"))
+        return next(chain(filter(os.path.isfile, paths), filter(None, map(self.host.find_library, names))), None)
+
+    def _shared(self, name: str) -> str:
+        return os.path.basename(self.machine.platform.artifact("shared", name))
 
 
-def _setting(machine: Machine, variable: str, key: str) -> str:
-    return str(machine.options.defined(variable) or machine.file["sycl"].get(key) or machine.variable(variable))
+def _folder(machine: Machine, variable: str, key: str = "") -> str:
+    """`-D` beats the toolchain file, which beats the environment."""
+    stated = not machine.options.defined(variable) and machine.file["sycl"].get(key)
+    folder: str = stated or machine.variable(variable)
+    return folder and os.path.abspath(os.path.expanduser(folder))
 
 
 def _first(what: str, candidates: list[str]) -> str:

@@ -69,10 +69,10 @@ class Toolchain:
         tool = machine.described("SYCLCXX", "sycl")
         if tool is None:
             argv = machine.named("SYCLCXX", "sycl")
+            if not argv and (cxx := self._named("cxx")) and os.path.basename(cxx[0]) == computecpp.PROGRAM:
+                argv = cxx
             if not argv:
-                cxx = [path for path in self._named("cxx")[:1] if os.path.basename(path) == computecpp.PROGRAM]
-                found = computecpp.in_named_folder(machine) or machine.which([*cxx, computecpp.PROGRAM])
-                if found is None:
+                if not (found := computecpp.find(machine)):
                     raise NotFound("found no SYCL compiler", help="set -D SYCLCXX=PATH or -D COMPUTECPP_DIR=FOLDER")
                 argv = (found,)
             tool = computecpp.probe(machine, (*argv, *machine.file["sycl"].get("flags", ())))

@@ -1,0 +1,1 @@
+"""Stand-ins for tools that cannot be installed."""
