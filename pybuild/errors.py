@@ -6,13 +6,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+_START = os.path.join(os.getcwd(), "")  # Where the user is. Definitions run in the source folder.
+
 
 class Location(NamedTuple):
     file: str
     line: int = 0
 
     def __str__(self) -> str:
-        file = self.file.removeprefix(os.path.join(os.getcwd(), ""))
+        file = self.file.removeprefix(_START)
         return f"{file}:{self.line}" if self.line else file
 
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pybuild.action import Lowered
-from pybuild.config.names import ENVIRONMENT
+from pybuild.config.names import ENVIRONMENT, canonical
 from pybuild.config.options import Options
-from pybuild.config.request import Request, choose
+from pybuild.config.request import Request, choose, environment
 from pybuild.config.saved import Choices
 from pybuild.errors import Warnings
 from pybuild.load.loader import load
@@ -39,6 +39,7 @@ def evaluate(choices: Choices, warn: Warnings) -> Evaluated:
     plan = Plan(load(choices.source_dir, choices.build_dir, toolchain), options)
     lowered = lower(plan, toolchain, choices.build_dir)
     options.warn_unread(warn)
+    gc.freeze()  # Python collects once more as it exits.
     return Evaluated(choices, toolchain, plan, lowered)
 
 
@@ -48,13 +49,8 @@ def generate(request: Request, by_ninja: bool = False) -> Evaluated:
     with folder.locked(build_dir):
         started = time.time_ns()
         choices = choose(request, warn)
-        for name in () if by_ninja else ENVIRONMENT:
-            if (
-                os.environ.get(name)
-                and os.environ[name] != choices.environment.get(name)
-                and name not in choices.options
-            ):
-                warn(f"{name} is ignored: the build folder keeps its first environment. Use -D {name}=... or --fresh")
+        if not by_ninja:
+            _warn_of_environment(choices, warn)
         build = evaluate(choices, warn)
         if request.fresh:
             folder.clear(build_dir)
@@ -63,6 +59,12 @@ def generate(request: Request, by_ninja: bool = False) -> Evaluated:
         if not by_ninja:
             regeneration.forget_last_run(build_dir)
     return build
+
+
+def _warn_of_environment(choices: Choices, warn: Warnings) -> None:
+    for name, text in environment().items():
+        if name in ENVIRONMENT and text != choices.environment.get(name) and canonical(name) not in choices.options:
+            warn(f"{name} is ignored: the build folder keeps its first environment. Use -D {name}=... or --fresh")
 
 
 def _watched(build: Evaluated) -> Iterator[str]:

@@ -7,7 +7,9 @@ from pybuild.errors import BuildError
 
 _UNWRITABLE = re.compile(r"[\0\n\r|]")
 _UNTRACKABLE = re.compile(r"[\0\n\r|\t*;<>^`\\]")
-_AWKWARD = re.compile(r"[^\w./+=@\x80-\U0010ffff-]")
+_AWKWARD = re.compile(r"[\0-*,:-<>?[-^`{-\x7f]")
+# A relative path that is already normal, and that needs no check or escape. Nearly every source has one.
+is_simple = re.compile(r"\w[\w.+-]*(/\w[\w.+-]*)*").fullmatch
 
 
 def join(folder: str, path: str) -> str:
@@ -35,7 +37,7 @@ def nested(path: str, folder: str) -> str:
 
 def plain(name: str) -> str:
     """A file name of our own choosing, with nothing in it that a shell, a depfile or nvcc would trip over."""
-    return _AWKWARD.sub(lambda match: f"%{ord(match[0]):02X}", name)
+    return _AWKWARD.sub(lambda match: f"%{ord(match[0]):02X}", name) if _AWKWARD.search(name) else name
 
 
 def writable(path: str) -> bool:

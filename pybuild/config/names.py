@@ -1,7 +1,10 @@
 """The built-in options and variables, and the names that CMake users know them by."""
 
+import os
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from pybuild import paths
 
 
 class Option(NamedTuple):
@@ -87,3 +90,12 @@ ALWAYS_ON = ("CMAKE_EXPORT_COMPILE_COMMANDS",)
 
 def canonical(name: str) -> str:
     return ALIASES.get(name, name)
+
+
+def anchored(name: str, text: str, cwd: str) -> str:
+    """A variable's text, with its relative paths made to start at `cwd`."""
+    if name in ("PATH", "PKG_CONFIG_PATH"):
+        return ":".join(paths.join(cwd, folder) for folder in text.split(":") if folder)
+    path = paths.join(cwd, os.path.expanduser(text))
+    is_path = "/" in text or name.endswith(("_DIR", "_HOME", "_PATH"))
+    return path if text and is_path and os.path.exists(path) else text

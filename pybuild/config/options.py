@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pybuild import paths
-from pybuild.config.names import ALIASES, ALWAYS_ON, BUILT_IN, DEFAULTS, VARIABLES, Option
+from pybuild.config.names import ALIASES, ALWAYS_ON, BUILT_IN, DEFAULTS, VARIABLES, Option, anchored
 from pybuild.config.saved import Choices, Given
 from pybuild.errors import BuildError, Warnings, suggest
 
@@ -45,9 +45,7 @@ class Options:
 
     def defined(self, name: str) -> str:
         """A variable as `-D` gave it, with a relative path made absolute."""
-        text, cwd = self._given.get(name, ("", ""))
-        is_path = "/" in text or name.endswith(("_DIR", "_HOME", "_PATH"))
-        return _path(text, cwd) if text and is_path and os.path.exists(_path(text, cwd)) else text
+        return anchored(name, *self._given[name]) if name in self._given else ""
 
     def warn_unread(self, warn: Warnings) -> None:
         known = {*self.declared, *VARIABLES, *ALWAYS_ON}

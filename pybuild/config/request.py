@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pybuild import paths
 from pybuild.config import saved
-from pybuild.config.names import ENVIRONMENT, SEARCH_PATHS, canonical
+from pybuild.config.names import ENVIRONMENT, SEARCH_PATHS, anchored, canonical
 from pybuild.config.saved import Choices, Given
 from pybuild.errors import BuildError, Location, Warnings, suggest
 from pybuild.model import PRIVATE
@@ -43,6 +43,12 @@ def find_source(folder: str) -> str | None:
     return os.path.realpath(os.path.join(folder, named))
 
 
+def environment() -> dict[str, str]:
+    """The variables of this shell that matter, meaning the same from any folder."""
+    found = {name: os.environ[name] for name in (*ENVIRONMENT, *SEARCH_PATHS) if os.environ.get(name)}
+    return {name: anchored(name, text, os.getcwd()) for name, text in found.items()}
+
+
 def choose(request: Request, warn: Warnings) -> Choices:
     """The choices for this run. It writes nothing."""
     build_dir = os.path.realpath(request.build_dir)
@@ -50,8 +56,7 @@ def choose(request: Request, warn: Warnings) -> Choices:
     source_dir = _source(request, old)
     _check_folders(source_dir, build_dir)
     if old is None or request.fresh:
-        environment = {name: os.environ[name] for name in (*ENVIRONMENT, *SEARCH_PATHS) if os.environ.get(name)}
-        old = Choices(source_dir, build_dir, "", {}, environment)
+        old = Choices(source_dir, build_dir, "", {}, environment())
     elif old.source_dir != source_dir:
         raise BuildError(
             f"the build folder {build_dir} belongs to another project, {old.source_dir}",

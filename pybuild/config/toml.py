@@ -1,13 +1,14 @@
 """Reads the user's TOML files."""
 
 import re
-import tomllib
 from typing import Any
 
 from pybuild.errors import BuildError, Location
 
 
 def read_toml(path: str) -> dict[str, Any]:
+    import tomllib
+
     try:
         with open(path, encoding="utf-8-sig") as file:
             return tomllib.loads(file.read())

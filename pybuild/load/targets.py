@@ -1,14 +1,16 @@
 """Declares libraries and programs, and sorts their sources by language."""
 
+import os
 import re
 from typing import Any
 
 from pybuild.errors import BuildError, Location
 from pybuild.load import values
 from pybuild.load.layers import bind, bind_exported
-from pybuild.load.scope import Scope
+from pybuild.load.scope import Scope, missing
 from pybuild.load.settings import CompileKeywords, Sources, Target, TargetKeywords, caller
 from pybuild.model import EMPTY, Group, Kind, Layer, Node
+from pybuild.paths import is_simple
 
 LANGUAGES = ("c", "cxx", "cuda", "sycl", "asm", "header")
 
@@ -86,8 +88,13 @@ def _sources(scope: Scope, sources: object) -> tuple[tuple[Group, ...], tuple[st
     chosen: dict[str, tuple[str | None, Layer]] = {}
     objects: dict[str, None] = {}
     plain = (None, EMPTY)
+    folder = scope.spell(".", "sources", compiled=True) + "/"
+    inside = scope.all.build_dir + "/"
     for item in values.items(sources, "sources"):
-        if isinstance(item, Sources):
+        # The common case, without the cost of normalising and checking each path in full.
+        if type(item) is str and is_simple(item) and not (path := folder + item).startswith(inside) and _exists(path):
+            chosen.setdefault(path, plain)
+        elif isinstance(item, Sources):
             _add_sources(scope, item, chosen, plain)
         elif not isinstance(item, Target):
             chosen.setdefault(scope.input(item, "sources", compiled=True), plain)
@@ -104,6 +111,10 @@ def _sources(scope: Scope, sources: object) -> tuple[tuple[Group, ...], tuple[st
         forced = natural != ("cxx" if language == "sycl" else language) or extension == "S"
         groups.setdefault((language, layer, forced), []).append(path)
     return tuple([Group(key[0], tuple(paths), key[1], key[2]) for key, paths in groups.items()]), tuple(objects)
+
+
+def _exists(path: str) -> bool:
+    return path[0] == "/" and os.access(path, os.F_OK)
 
 
 def _add_sources(scope: Scope, item: Sources, chosen: dict[str, tuple[str | None, Layer]], plain: object) -> None:
@@ -123,6 +134,8 @@ def _add_sources(scope: Scope, item: Sources, chosen: dict[str, tuple[str | None
 def _unknown_language(path: str) -> str:
     if path[0] != "/":  # A command's other outputs are welcome among the sources: they are made first.
         return "header"
+    if os.path.isdir(path):
+        raise missing(path, "sources")
     raise BuildError(
         f"the extension of {path} gives no language",
         help=f"write Sources(..., language=...) with one of {', '.join(LANGUAGES)}",

@@ -1,6 +1,5 @@
 """Writes compile_commands.json."""
 
-import json
 from collections.abc import Iterable
 from json.encoder import encode_basestring_ascii as encode
 from typing import TextIO
@@ -19,11 +18,15 @@ def write(file: TextIO, actions: Iterable[Action], build_dir: str) -> None:
             continue
         if action.recipe.editor is not recipe:
             recipe = action.recipe.editor
-            head = f'{{"directory": {encode(build_dir)}, "arguments": {json.dumps(recipe.tool + recipe.flags)[:-1]}, '
-            args = json.dumps(recipe.args)[1:]
+            head = f'{{"directory": {encode(build_dir)}, "arguments": [{_list(recipe.tool + recipe.flags)}, '
+            args = _list(recipe.args)
         source, output = encode(action.inputs[0])[1:-1], encode(action.outputs[0])[1:-1]
         own = args.replace(_IN, source).replace(_OUT, output)
         absolute = source if source[0] == "/" else f"{encode(build_dir)[1:-1]}/{source}"
-        file.write(f'{separator}{head}{own}, "file": "{absolute}", "output": "{output}"}}')
+        file.write(f'{separator}{head}{own}], "file": "{absolute}", "output": "{output}"}}')
         separator = ",\n"
     file.write("\n]\n")
+
+
+def _list(args: Iterable[str]) -> str:
+    return ", ".join(map(encode, args))

@@ -10,7 +10,6 @@ from pybuild.action import IN, OUT, PHONY, Action, Recipe
 from pybuild.write import shell
 
 _NO_WRAPPING = 1 << 60  # Wrapping lines costs more than all the rest.
-_SPECIAL = re.compile(r"[$ :]")
 
 
 class Manifest:
@@ -45,9 +44,12 @@ class Manifest:
             if action.implicit is not implicit or action.after is not after:  # Siblings share both.
                 implicit, after = action.implicit, action.after
                 tail = (f" |{_paths(implicit)}" if implicit else "") + (f" ||{_paths(after)}" if after else "")
-            outputs = action.outputs
+            inputs, outputs = action.inputs, action.outputs
+            if len(inputs) == len(outputs) == 1 and _is_plain(inputs[0] + outputs[0]):
+                write(f"build {outputs[0]}: {rule} {inputs[0]}{tail}\n")
+                continue
             made = _paths(outputs) if len(outputs) == 1 else f"{_paths(outputs[:1])} |{_paths(outputs[1:])}"
-            write(f"build{made}: {rule}{_paths(action.inputs)}{tail}\n")
+            write(f"build{made}: {rule}{_paths(inputs)}{tail}\n")
 
     def default(self, name: str) -> None:
         self._writer.default([name])
@@ -72,9 +74,13 @@ class Manifest:
         return name
 
 
+def _is_plain(text: str) -> bool:
+    return "$" not in text and " " not in text and ":" not in text
+
+
 def _paths(paths: Sequence[str]) -> str:
     """Each path escaped, after a space."""
-    if not _SPECIAL.search("".join(paths)):
+    if _is_plain("".join(paths)):
         return " " + " ".join(paths) if paths else ""
     return "".join(" " + path.replace("$", "$$").replace(" ", "$ ").replace(":", "$:") for path in paths)
 
