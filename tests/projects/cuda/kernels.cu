@@ -1,0 +1,5 @@
+#include <vector>
+
+__global__ void kernel() {}
+
+int sizes() { return std::vector<int>{SIZES}.back(); }

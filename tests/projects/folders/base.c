@@ -1,0 +1,2 @@
+int lower(void);
+int base(void) { return lower(); }

@@ -1,0 +1,5 @@
+#include <cstdio>
+
+extern "C" int two(), three();
+
+int main() { std::printf("%d\n", two() * three()); }

@@ -1,0 +1,2 @@
+int base(void);
+int two(void) { return base() + 1; }

@@ -1,0 +1,2 @@
+extern "C" int state();
+extern "C" __attribute__((visibility("default"))) int front() { return state(); }

@@ -1,0 +1,5 @@
+#include <cstdio>
+
+extern "C" int front();
+
+int main() { std::printf("%d\n", front()); }

@@ -1,0 +1,3 @@
+int deep(void);
+int total = 2;
+int state(void) { return total + deep(); }

@@ -1,0 +1,3 @@
+#include <math.h>
+
+int hidden(double x) { return (int)cbrt(x); }

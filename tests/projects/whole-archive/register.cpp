@@ -1,0 +1,2 @@
+extern int count;
+static int registered = count += AMOUNT;
