@@ -1,0 +1,5 @@
+#include "scan.h"
+
+__global__ void scan() {}
+
+int tile() { return 128; }

@@ -1,0 +1,3 @@
+#include "scan.h"
+
+int main() { return tile() != 128; }

@@ -1,0 +1,1 @@
+int fast() { return 2; }

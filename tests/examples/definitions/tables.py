@@ -1,0 +1,1 @@
+print("int table[] = {1, 2, 3};")
