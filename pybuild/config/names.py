@@ -20,6 +20,9 @@ BUILT_IN = {
     "prefix": Option(Path("/usr/local"), "Where `pybuild install` puts files"),
     "prefix_path": Option([], "Folders to search first for programs and packages"),
     "cuda_archs": Option([], "GPU architectures, in place of those of every project and target"),
+    "cuda_split": Option(False, "Run nvcc's phases as separate steps"),
+    "cuda_jobs": Option(0, "How many CUDA steps run at once; 0 follows the cores and memory"),
+    "launcher": Option([], "A program to put before each compile, such as ccache"),
     "sycl_mode": Option(
         "", "Two passes with an integration header, or the compiler's own driver", ("header", "driver")
     ),
@@ -72,6 +75,9 @@ ALIASES = {
     "CMAKE_CXX_FLAGS": "cxx_flags",
     "CMAKE_CUDA_FLAGS": "cuda_flags",
     "CMAKE_EXE_LINKER_FLAGS": "link_flags",
+    "CMAKE_C_COMPILER_LAUNCHER": "launcher",
+    "CMAKE_CXX_COMPILER_LAUNCHER": "launcher",
+    "CMAKE_CUDA_COMPILER_LAUNCHER": "launcher",
     "CMAKE_C_COMPILER": "CC",
     "CMAKE_CXX_COMPILER": "CXX",
     "CMAKE_AR": "AR",

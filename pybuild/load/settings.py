@@ -58,6 +58,8 @@ class CompileKeywords(TypedDict, total=False):
     cxx_std: int | str | None
     pic: bool | None
     visibility: Literal["default", "hidden", "protected"] | None
+    lto: bool | None
+    cuda_rdc: bool | None
     cuda_archs: Sequence[str | int] | None
     sycl_include_after: bool | None
 
@@ -97,3 +99,4 @@ class TargetKeywords(Keywords, total=False):
     output: PathLike | None
     needs: Sequence[Target | PathLike | None]
     default: bool
+    native: bool

@@ -40,6 +40,7 @@ def declare(
     interface = bind_exported(scope, keywords.pop("interface", None), "interface")
     needs = scope.needs(keywords.pop("needs", ()))
     default = values.flag(keywords.pop("default", True), "default")
+    native = values.flag(keywords.pop("native", False), "native")
     path, links = _files(scope, kind, name, keywords.pop("output", None), version, where)
     private = bind(scope, keywords, where, allowed=TargetKeywords.__optional_keys__)
     groups, objects = _sources(scope, sources)
@@ -51,7 +52,7 @@ def declare(
         raise BuildError(f"the program '{name}' has no sources")
     collected.nodes[name] = Node(
         name, kind, where, path, scope.source_dir, groups, objects, scope.projects, private, public, interface,
-        needs, default, str(version or ""), links, values.flag(whole, "whole_archive"),
+        needs, default, str(version or ""), links, values.flag(whole, "whole_archive"), native,
     )  # fmt: skip
     return Target(name, path and f"{collected.build_dir}/{path}")
 

@@ -3,13 +3,13 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from pybuild.action import IN, OUT, Recipe
 from pybuild.errors import BuildError
 from pybuild.model import PRIVATE, Arch, ArchRequest, Effective
-from pybuild.tools import archs, response
+from pybuild.tools import archs, cuda_toolkit, gnu, response
 from pybuild.tools.cuda_toolkit import Toolkit
 from pybuild.tools.gnu import DEPFILE, OPTIMISATION, preprocessor_flags, std_flags
 from pybuild.tools.host import Host
@@ -29,6 +29,17 @@ for name in $(sed -e '1s/^[^:]*://' -e 's/^ *//' -e 's/ *\\$//' -e 's/\\ / /g' "
     if [ -f "$name" ]; then printf '%s\n' "$name"; fi
 done | sed -e 's/[ #]/\\&/g' -e 's/\$/$$/g' -e 's/^/out: /' > "$1.new" && mv "$1.new" "$1"
 """
+
+
+def find(machine: Machine, cxx: Callable[[], Host]) -> "Nvcc":
+    if tool := machine.described("CUDACXX", "cuda", "nvcc"):
+        path = machine.file["cuda"].get("host")
+        host = type(cxx())(machine, cxx().tool._replace(argv=(path,)), None) if path else cxx()
+        return Nvcc(machine, cuda_toolkit.described(machine, tool), host)
+    argv = cuda_toolkit.find_nvcc(machine)
+    named = machine.named("CUDAHOSTCXX", "cuda", "host")
+    host = gnu.probe(machine, named, "cxx") if named else cxx()
+    return Nvcc(machine, cuda_toolkit.probe(machine, argv, host.tool.path), host)
 
 
 class Nvcc:

@@ -1,6 +1,5 @@
 """The compilers of one build. Each is looked for only when something needs it."""
 
-import os
 import re
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -45,38 +44,17 @@ class Toolchain:
 
     @cached_property
     def cuda(self) -> "Nvcc":
-        from pybuild.tools import cuda_toolkit, nvcc
+        from pybuild.tools import nvcc
 
-        machine = self.machine
-        if tool := machine.described("CUDACXX", "cuda", "nvcc"):
-            path = machine.file["cuda"].get("host")
-            host = type(self.cxx)(machine, self.cxx.tool._replace(argv=(path,)), None) if path else self.cxx
-            toolkit = cuda_toolkit.described(machine, tool)
-        else:
-            argv = cuda_toolkit.find_nvcc(machine)
-            named = machine.named("CUDAHOSTCXX", "cuda", "host")
-            host = gnu.probe(machine, named, "cxx") if named else self.cxx
-            toolkit = cuda_toolkit.probe(machine, argv, host.tool.path)
-        compiler = nvcc.Nvcc(machine, toolkit, host)
+        compiler = nvcc.find(self.machine, lambda: self.cxx)
         self.found["cuda"] = compiler.tool
         return compiler
 
     @cached_property
     def sycl(self) -> "Sycl":
-        from pybuild.tools import computecpp
+        from pybuild.tools import sycl_search
 
-        machine = self.machine
-        tool = machine.described("SYCLCXX", "sycl")
-        if tool is None:
-            argv = machine.named("SYCLCXX", "sycl")
-            if not argv and (cxx := self._named("cxx")) and os.path.basename(cxx[0]) == computecpp.PROGRAM:
-                argv = cxx
-            if not argv:
-                if not (found := computecpp.find(machine)):
-                    raise NotFound("found no SYCL compiler", help="set -D SYCLCXX=PATH or -D COMPUTECPP_DIR=FOLDER")
-                argv = (found,)
-            tool = computecpp.probe(machine, (*argv, *machine.file["sycl"].get("flags", ())))
-        compiler = computecpp.ComputeCpp(machine, tool, self.cxx)
+        compiler = sycl_search.find(self.machine, self._named("cxx"), lambda: self.cxx)
         self.found["sycl"] = compiler.tool
         return compiler
 
