@@ -15,6 +15,8 @@ _COMMANDS = {
     "build": "pybuild.cli.running",
     "test": "pybuild.cli.running",
     "install": "pybuild.cli.running",
+    "import-cmake": "pybuild.cli.importing",
+    "compare": "pybuild.cli.importing",
 }
 
 
