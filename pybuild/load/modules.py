@@ -60,20 +60,21 @@ class Helpers:
     def inside(self, folder: str) -> Iterator[None]:
         """Keeps one folder's `helpers.py` apart from another's."""
         shadowed = {top: home for top, home in self._homes.items() if _holds(folder, top)}
-        hidden = self._forget(list(shadowed))
+        hidden = self._forget(list(shadowed)) if shadowed else {}
         self._folders.append(folder)
         try:
             yield
         finally:
             self._folders.pop()
-            self._forget([top for top, home in self._homes.items() if home == folder])
+            if own := [top for top, home in self._homes.items() if home == folder]:
+                self._forget(own)
             self._homes.update(shadowed)
             sys.modules.update(hidden)
 
     def _forget(self, tops: list[str]) -> dict[str, ModuleType]:
         for top in tops:
             del self._homes[top]
-        names = [name for name in sys.modules if name.partition(".")[0] in tops] if tops else []
+        names = [name for name in sys.modules if name.partition(".")[0] in tops]
         return {name: sys.modules.pop(name) for name in names}
 
 

@@ -76,14 +76,17 @@ class Collected:
 class Scope:
     """One definition's view: its folders, and the projects above it."""
 
-    __slots__ = ("all", "definition_dir", "gen_dir", "projects", "source_dir")
+    __slots__ = ("all", "definition_dir", "projects", "source_dir")
 
     def __init__(self, all: Collected, definition_dir: str, source_dir: str, projects: tuple[Layer, ...]) -> None:
         self.all = all
         self.definition_dir = definition_dir
         self.source_dir = source_dir
-        self.gen_dir = paths.join(all.build_dir, f"gen/{paths.nested(definition_dir, all.source_dir)}")
         self.projects = projects
+
+    @property
+    def gen_dir(self) -> str:
+        return paths.join(self.all.build_dir, f"gen/{paths.nested(self.definition_dir, self.all.source_dir)}")
 
     def absolute(self, value: object, what: str) -> str:
         if isinstance(value, Target):

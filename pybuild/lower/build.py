@@ -35,7 +35,7 @@ def lower(plan: Plan, toolchain: Toolchain, build_dir: str) -> Lowered:
 def _ready(context: Context, nodes: list[Node], ready: dict[str, Sequence[str]]) -> Sequence[str]:
     """One name for all that must be made before these targets, or their dependents, compile."""
     plan = context.plan
-    own = [path for node in nodes for group in node.groups for path in group.paths if path in plan.made]
+    own = [path for node in nodes for group in node.groups for path in filter(plan.made.__contains__, group.paths)]
     own += [name for node in nodes for name in context.buildable(node.needs)]
     below = [
         name for node in nodes for dep in plan.used[node.name] + node.interface.deps for name in ready.get(dep, ())

@@ -53,10 +53,14 @@ class Context:
 
     def stems(self, unit: Unit) -> list[str]:
         """For each source, the start of the names of the files that are made from it."""
-        folder, root = self.folder(unit.node), unit.node.folder
+        folder, root, sources = self.folder(unit.node), unit.node.folder, unit.group.paths
+        # Nearly always, all of them lie under the target's folder and have plain names: one check then serves.
+        names = ("\n" + "\n".join(sources)).split(f"\n{root}/")[1:]
+        if len(names) == len(sources) and paths.plain(joined := "".join(names)) == joined:
+            return [f"{folder}/{name}" for name in names]
         return [
             f"{folder}/{paths.plain(paths.nested(path, root) if path[0] == '/' else f'__build/{path}')}"
-            for path in unit.group.paths
+            for path in sources
         ]
 
     def inputs(self, named: Iterable[str]) -> list[str]:

@@ -1,11 +1,11 @@
 """Checks what targets depend on, and puts them in an order in which each follows all that it needs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 from pybuild.errors import BuildError, Location, suggest
-from pybuild.model import Declared, Layer, Node
+from pybuild.model import Declared, File, Layer, Node
 from pybuild.resolve import graph
 
 
@@ -38,7 +38,7 @@ def analyse(declared: Declared) -> Dependencies:
         _check_needs(f"target '{name}'", node.needs, node.where, made, declared)
         used[name] = node.objects + node.public.deps + node.private.deps
         linked[name] = used[name] + node.interface.deps
-        awaited[name] = [made[path] for path in chain(node.needs, _files(node)) if path in made]
+        awaited[name] = list(filter(None, map(made.get, chain(node.needs, *_files(node)))))
 
     def edges(name: str) -> list[str]:
         return [*linked[name], *awaited[name]]
@@ -67,15 +67,15 @@ def analyse(declared: Declared) -> Dependencies:
     return Dependencies(used, [component for component in order if component[0] in nodes], made)
 
 
-def _files(node: Node) -> Iterable[str]:
+def _files(node: Node) -> Iterator[Sequence[str]]:
     """The files that a target reads."""
     for group in node.groups:
-        yield from group.paths
-        yield from group.layer.lists.get("inputs", ())
+        yield group.paths
+        yield group.layer.lists.get("inputs", ())
     for layer in (node.private, node.public, node.interface):
         for key in ("inputs", "link_inputs"):
-            yield from layer.lists.get(key, ())
-        yield from (lib for lib in layer.lists.get("libs", ()) if "/" in lib)
+            yield layer.lists.get(key, ())
+        yield [lib for lib in layer.lists.get("libs", ()) if isinstance(lib, File)]
 
 
 def _check_deps(owner: str, layer: Layer, nodes: Mapping[str, Node]) -> None:

@@ -1,0 +1,95 @@
+"""Sorts a target's sources into groups that compile alike."""
+
+import os
+import re
+from collections.abc import Sequence
+from itertools import repeat
+from typing import Any
+
+from pybuild.errors import BuildError
+from pybuild.load import values
+from pybuild.load.layers import bind
+from pybuild.load.scope import Scope, missing
+from pybuild.load.settings import CompileKeywords, Sources, Target
+from pybuild.model import EMPTY, Group, Layer
+
+LANGUAGES = ("c", "cxx", "cuda", "sycl", "asm", "header")
+
+_EXTENSIONS = {
+    "c": "c",
+    "cu": "cuda",
+    **dict.fromkeys(("cpp", "cc", "cxx", "c++", "C"), "cxx"),
+    **dict.fromkeys(("S", "s"), "asm"),
+    **dict.fromkeys(("h", "hh", "hpp", "hxx", "h++", "cuh", "inl", "inc", "ipp", "tpp", "tcc", "def"), "header"),
+    **dict.fromkeys(("o", "obj"), "object"),
+}
+# Relative paths, each ended by a NUL, that are already normal and hold nothing to refuse.
+_SIMPLE = re.compile(r"(?:\w[\w.+-]*[/\0])+", re.ASCII)
+
+Choice = tuple[str | None, Layer]  # The language that a `Sources` named, and its settings.
+_PLAIN: Choice = (None, EMPTY)
+
+
+def sort(scope: Scope, sources: object) -> tuple[tuple[Group, ...], tuple[str, ...]]:
+    """The files in groups, and the names of the object libraries."""
+    items = values.items(sources, "sources")
+    chosen = dict.fromkeys(_simple_paths(scope, items), _PLAIN)
+    objects: dict[str, None] = {}
+    for item in () if chosen else items:
+        if isinstance(item, Sources):
+            _add_sources(scope, item, chosen)
+        elif not isinstance(item, Target):
+            chosen.setdefault(scope.input(item, "sources", compiled=True), _PLAIN)
+        elif scope.all.nodes[item.name].kind == "object":
+            objects[item.name] = None
+        else:
+            raise BuildError(f"'{item.name}' is not an object library", help="list it in deps, not among the sources")
+
+    groups: dict[tuple[str, Layer, bool], list[str]] = {}
+    group: list[str] = []
+    suffix, last = "", None
+    for path, choice in chosen.items():
+        if choice is not last or not path.endswith(suffix):  # Otherwise it joins its neighbour.
+            extension = path.rpartition(".")[2]
+            natural = _EXTENSIONS.get(extension)
+            language = choice[0] or natural or _EXTENSIONS.get(extension.lower()) or _unknown_language(path)
+            forced = natural != ("cxx" if language == "sycl" else language) or extension == "S"
+            group = groups.setdefault((language, choice[1], forced), [])
+            suffix, last = f".{extension}", choice if natural else None
+        group.append(path)
+    return tuple([Group(key[0], tuple(paths), key[1], key[2]) for key, paths in groups.items()]), tuple(objects)
+
+
+def _simple_paths(scope: Scope, items: Sequence[Any]) -> list[str]:
+    """The usual list, of plain names of files that exist, checked all at once. Any other gives nothing."""
+    if set(map(type, items)) != {str} or not _SIMPLE.fullmatch(text := "\0".join(items) + "\0"):
+        return []
+    folder = scope.spell(".", "sources", compiled=True) + "/"
+    paths = [folder + item for item in items]
+    outside = folder[0] == "/" and f"{scope.all.build_dir}/" not in "\0".join(paths)
+    return paths if outside and text.count("\0") == len(items) and all(map(os.access, paths, repeat(os.F_OK))) else []
+
+
+def _add_sources(scope: Scope, item: Sources, chosen: dict[str, Choice]) -> None:
+    """A file's `Sources` wins over a plain mention, so that it can refine one file of a glob."""
+    layer = bind(scope, item._keywords, item._where, allowed=CompileKeywords.__optional_keys__)
+    try:
+        choice = (item._language and values.choice(item._language, "language", LANGUAGES), layer)
+        for path in [scope.input(path, "Sources", compiled=True) for path in item._paths]:
+            if chosen.get(path, _PLAIN) not in (_PLAIN, choice):
+                raise BuildError(f"{path} is in two Sources of one target", help="give it all its settings in one")
+            chosen[path] = choice
+    except BuildError as error:
+        error.where = item._where
+        raise
+
+
+def _unknown_language(path: str) -> str:
+    if path[0] != "/":  # A command's other outputs are welcome among the sources: they are made first.
+        return "header"
+    if os.path.isdir(path):
+        raise missing(path, "sources")
+    raise BuildError(
+        f"the extension of {path} gives no language",
+        help=f"write Sources(..., language=...) with one of {', '.join(LANGUAGES)}",
+    )
