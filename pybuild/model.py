@@ -171,3 +171,5 @@ class Declared(NamedTuple):
     installs: Sequence[Install]
     files: Mapping[str, bytes]  # To write while generating.
     watched: Sequence[str]  # Files and folders whose change calls for a regeneration.
+    origins: Mapping[str, Location]  # The line that declared each output.
+    templates: Mapping[str, str]  # The template behind each configured file.

@@ -15,6 +15,11 @@ _COMMANDS = {
     "build": "pybuild.cli.running",
     "test": "pybuild.cli.running",
     "install": "pybuild.cli.running",
+    "why": "pybuild.cli.explaining",
+    "describe": "pybuild.cli.explaining",
+    "graph": "pybuild.cli.explaining",
+    "profile": "pybuild.cli.explaining",
+    "doctor": "pybuild.cli.explaining",
     "import-cmake": "pybuild.cli.importing",
     "compare": "pybuild.cli.importing",
 }

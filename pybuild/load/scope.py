@@ -29,6 +29,7 @@ class Collected:
         self.tests: dict[str, Test] = {}
         self.installs: list[Install] = []
         self.files: dict[str, bytes] = {}
+        self.templates: dict[str, str] = {}
         self.watched: dict[str, None] = {}
         self.roots = [source_dir]
         self.names: dict[str, Location] = {}
@@ -70,7 +71,17 @@ class Collected:
                 if folder in self.outputs:
                     raise BuildError(f"the output '{path}' lies under '{folder}', which is an output too", where)
         tests = list(self.tests.values())
-        return Declared(self.projects, self.nodes, self.commands, tests, self.installs, self.files, list(self.watched))
+        return Declared(
+            self.projects,
+            self.nodes,
+            self.commands,
+            tests,
+            self.installs,
+            self.files,
+            list(self.watched),
+            self.outputs,
+            self.templates,
+        )
 
 
 class Scope:

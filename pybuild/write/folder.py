@@ -15,7 +15,7 @@ from pybuild.config import saved
 from pybuild.config.saved import Choices
 from pybuild.errors import Warnings
 from pybuild.model import PRIVATE
-from pybuild.write import compdb, regeneration
+from pybuild.write import compdb, history, regeneration
 from pybuild.write.manifest import Manifest
 
 _OUTPUTS = f"{PRIVATE}/outputs.txt"
@@ -48,6 +48,7 @@ def write(choices: Choices, lowered: Lowered, watched: Sequence[str], started: i
         *(path for action in lowered.actions if action.recipe is not PHONY for path in action.outputs),
     ]
     dead = sorted(set(_recorded(build_dir)).difference(outputs))
+    superseded = history.before(build_dir, {**lowered.files, saved.FILE: saved.encode(choices)}, dead)
 
     # Until the stamp is back, Ninja regenerates before it builds.
     with suppress(FileNotFoundError):
@@ -65,6 +66,7 @@ def write(choices: Choices, lowered: Lowered, watched: Sequence[str], started: i
         manifest.default("all")
         manifest.section("pybuild's own steps")
         manifest.actions(regeneration.actions(choices, lowered, present, bool(future), ninja), sections=False)
+    history.keep(build_dir, superseded)
     regeneration.stamp(build_dir, started if any(dates[path] > started for path in present) else None)
 
 
