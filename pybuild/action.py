@@ -60,6 +60,10 @@ class Action(NamedTuple):
         return filled
 
 
+class Symlink(bytes):
+    """Among the files to write while generating: a symbolic link to this path."""
+
+
 class Lowered(NamedTuple):
     """A whole build. The phony action `all` is its default."""
 

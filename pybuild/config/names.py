@@ -26,7 +26,7 @@ BUILT_IN = {
     "sycl_mode": Option(
         "", "Two passes with an integration header, or the compiler's own driver", ("header", "driver")
     ),
-    "sycl_target": Option("", "The SYCL bitcode"),
+    "sycl_target": Option("", "ComputeCpp's bitcode, or DPC++'s device targets"),
     "c_flags": Option([], "Flags for the C compiler"),
     "cxx_flags": Option([], "Flags for the C++ compiler and SYCL's passes"),
     "cuda_flags": Option([], "Flags for nvcc"),

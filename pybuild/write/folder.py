@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import TextIO
 
 from pybuild import paths
-from pybuild.action import PHONY, Lowered
+from pybuild.action import PHONY, Lowered, Symlink
 from pybuild.config import saved
 from pybuild.config.saved import Choices
 from pybuild.errors import Warnings
@@ -57,7 +57,7 @@ def write(choices: Choices, lowered: Lowered, watched: Sequence[str], started: i
     _remove(build_dir, dead)
     write_if_changed(f"{build_dir}/{_OUTPUTS}", os.fsencode("\n".join(outputs)))
     for path, data in lowered.files.items():
-        write_if_changed(f"{build_dir}/{path}", data)
+        (_link if isinstance(data, Symlink) else write_if_changed)(f"{build_dir}/{path}", data)
     with _replacing(f"{build_dir}/compile_commands.json") as file:
         compdb.write(file, lowered.actions, build_dir)
     with _replacing(f"{build_dir}/build.ninja") as file:
@@ -87,6 +87,15 @@ def write_if_changed(path: str, data: bytes) -> None:
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with _replacing(path) as file:
         file.buffer.write(data)
+
+
+def _link(path: str, target: bytes) -> None:
+    if os.path.islink(path):
+        if os.readlink(path) == os.fsdecode(target):
+            return
+        os.remove(path)
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    os.symlink(target, path)
 
 
 @contextmanager
