@@ -98,6 +98,14 @@ class Group(NamedTuple):
     forced: bool  # The extension would not tell the compiler this language.
 
 
+class Origin(NamedTuple):
+    """How other build systems find a package. Where it says nothing, package files repeat the package's settings."""
+
+    cmake: tuple[str, ...] = ()  # The arguments of `find_package`.
+    targets: tuple[str, ...] = ()  # The imported targets to link.
+    modules: tuple[str, ...] = ()  # pkg-config's requirements, each like `zlib >= 1.2`.
+
+
 class Node(NamedTuple):
     """A target or an installed package."""
 
@@ -118,6 +126,7 @@ class Node(NamedTuple):
     links: tuple[str, ...] = ()  # The other names of a versioned shared library: its SONAME first.
     whole_archive: bool = False
     native: bool = False
+    origin: Origin = Origin()
 
 
 class Invocation(NamedTuple):
@@ -155,6 +164,17 @@ class Install(NamedTuple):
     rpath: tuple[str, ...] | None = None
 
 
+class Export(NamedTuple):
+    name: str
+    where: Location
+    targets: tuple[str, ...]
+    namespace: str
+    version: str
+    description: str
+    includes: tuple[str, ...] | None  # Relative to the prefix.
+    roots: tuple[str, ...]  # The source trees, which no package file may name.
+
+
 class Project(NamedTuple):
     name: str
     version: str
@@ -173,3 +193,4 @@ class Declared(NamedTuple):
     watched: Sequence[str]  # Files and folders whose change calls for a regeneration.
     origins: Mapping[str, Location]  # The line that declared each output.
     templates: Mapping[str, str]  # The template behind each configured file.
+    exports: Sequence[Export]

@@ -8,7 +8,7 @@ from pybuild import paths
 from pybuild.errors import BuildError, Location, suggest
 from pybuild.load import values
 from pybuild.load.settings import Target, caller
-from pybuild.model import PRIVATE, Command, Declared, Install, Layer, Node, Project, Test
+from pybuild.model import PRIVATE, Command, Declared, Export, Install, Layer, Node, Origin, Project, Test
 from pybuild.tools.toolchain import Toolchain
 
 RESERVED = ("all", "test", "install", "clean")
@@ -28,6 +28,7 @@ class Collected:
         self.commands: list[Command] = []
         self.tests: dict[str, Test] = {}
         self.installs: list[Install] = []
+        self.exports: list[Export] = []
         self.files: dict[str, bytes] = {}
         self.templates: dict[str, str] = {}
         self.watched: dict[str, None] = {}
@@ -53,9 +54,9 @@ class Collected:
         self.outputs[path] = where
         return path
 
-    def package(self, name: str, layer: Layer) -> Target:
+    def package(self, name: str, layer: Layer, origin: Origin | None = None) -> Target:
         """Something installed, as a target that holds only settings for its dependents."""
-        self.nodes.setdefault(name, Node(name, "package", caller(), interface=layer))
+        self.nodes.setdefault(name, Node(name, "package", caller(), interface=layer, origin=origin or Origin()))
         return Target(name)
 
     def finish(self) -> Declared:
@@ -81,6 +82,7 @@ class Collected:
             list(self.watched),
             self.outputs,
             self.templates,
+            self.exports,
         )
 
 

@@ -67,6 +67,11 @@ class Plan:
         hidden = [self.nodes[name] for name in behind if name not in linked and self.nodes[name].kind == "shared"]
         return Linkage(order, list(dict.fromkeys(layers)), hidden)
 
+    def consumer(self, name: str, deps: Sequence[str], like: Node) -> Node:
+        """A program outside the build that uses `deps`, for `layers` and `linkage`. It has the projects of `like`."""
+        self.used = {**self.used, name: tuple(deps)}
+        return Node(name, "executable", like.where, projects=like.projects)
+
     def _passed_on(self, node: Node) -> tuple[str, ...]:
         """A shared library keeps its private dependencies to itself. An archive cannot."""
         return (node.public.deps if node.kind == "shared" else self.used[node.name]) + node.interface.deps
