@@ -29,6 +29,7 @@ class Recipe(NamedTuple):
     response: str = ""  # The tool's style of response file, if it reads them.
     files: tuple[tuple[str, str], ...] = ()  # Paths and texts that the command needs in the build folder.
     editor: "Recipe | None" = None  # What the compile database says in its place, if it is a compile.
+    direct: bool = False  # Started with no shell, as on Windows.
     archs: tuple[str, ...] = ()  # The GPU architectures that it works for, such as `90a`.
 
     @property

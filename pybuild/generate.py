@@ -14,6 +14,7 @@ from pybuild.config.saved import Choices
 from pybuild.errors import Warnings
 from pybuild.load.loader import load
 from pybuild.lower.build import lower
+from pybuild.resolve import native
 from pybuild.resolve.plan import Plan
 from pybuild.run.ninja import find_ninja
 from pybuild.tools.file import ToolchainFile
@@ -36,7 +37,8 @@ def evaluate(choices: Choices, warn: Warnings) -> Evaluated:
     gc.disable()  # Nearly all that is made here lives to the end, so collecting would only cost time.
     options = Options(choices)
     toolchain = Toolchain(Machine(options, ToolchainFile(choices.toolchain), warn))
-    plan = Plan(load(choices.source_dir, choices.build_dir, toolchain), options)
+    declared = load(choices.source_dir, choices.build_dir, toolchain)
+    plan = Plan(native.separate(declared, toolchain, choices.build_dir), options)
     lowered = lower(plan, toolchain, choices.build_dir)
     options.warn_unread(warn)
     gc.freeze()  # Python collects once more as it exits.

@@ -87,6 +87,7 @@ class Effective(NamedTuple):
     cuda_rdc: bool = False
     cuda_runtime: str = ""
     sycl_include_after: bool = False
+    precompiled_headers: Sequence[str] = ()  # Paths, and names between < and >.
 
 
 class Group(NamedTuple):

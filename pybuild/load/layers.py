@@ -79,6 +79,14 @@ def _define(scope: Scope, item: object, key: str) -> str:
     return define
 
 
+def _header(scope: Scope, item: object, key: str) -> str:
+    if isinstance(item, str) and re.fullmatch(r"<[^<>\r\n\0]+>", item):
+        return item
+    if '"' in (path := scope.input(item, key, compiled=True)):
+        raise BuildError(f"no #include can name {path}, whose path holds '\"'", help="rename the file or folder")
+    return path
+
+
 def _dependency(scope: Scope, item: object, key: str) -> str:
     if isinstance(item, Target):
         return item.name
@@ -101,6 +109,7 @@ _LISTS: Mapping[str, Callable[[Scope, object, str], str]] = {
     "includes": _folder,
     "system_includes": _folder,
     "defines": _define,
+    "precompiled_headers": _header,
     "deps": _dependency,
     "libs": _library,
 }

@@ -49,6 +49,7 @@ class CompileKeywords(TypedDict, total=False):
     includes: Sequence[PathLike]
     system_includes: Sequence[PathLike]
     defines: Sequence[str]
+    precompiled_headers: Sequence[PathLike]
     c_flags: Sequence[Argument]
     cxx_flags: Sequence[Argument]
     cuda_flags: Sequence[Argument]

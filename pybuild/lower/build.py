@@ -26,7 +26,11 @@ def lower(plan: Plan, toolchain: Toolchain, build_dir: str) -> Lowered:
                 error.where = error.where or node.where
                 raise
     for command in plan.declared.commands:
-        _command(context, command)
+        try:
+            _command(context, command)
+        except BuildError as error:
+            error.where = error.where or command.where
+            raise
     test_needs, install_needs = tests.lower(context), install.lower(context)
     context.actions.append(Action(PHONY, "all", _defaults(context), ("all",)))
     return Lowered(context.actions, context.files, context.pools, test_needs, install_needs)

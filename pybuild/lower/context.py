@@ -7,7 +7,8 @@ from pybuild import paths
 from pybuild.action import IN, Action, Argv, Recipe
 from pybuild.model import PRIVATE, Effective, Group, Node
 from pybuild.resolve.plan import Plan
-from pybuild.tools import response
+from pybuild.tools import response, windows
+from pybuild.tools.host import Host, Link
 from pybuild.tools.machine import Tool
 from pybuild.tools.toolchain import Toolchain
 
@@ -43,6 +44,7 @@ class Context:
         self.actions: list[Action] = []
         self.files = dict(plan.declared.files)
         self.pools: dict[str, int] = {}
+        self.links: dict[str, tuple[Host, Link, Action]] = {}  # By target, so that a link can be repeated.
         self.compiled: dict[str, list[Compiled]] = {}  # By target, with its object libraries' too.
 
     def tools(self, node: Node) -> Toolchain:
@@ -108,4 +110,4 @@ class Context:
             recipe = recipe._replace(flags=flags, files=(*recipe.files, file))
         for path, text in recipe.files:
             self.files[path] = text.encode(errors="surrogateescape")
-        return recipe
+        return windows.direct(recipe) if self.toolchain.machine.on_windows else recipe

@@ -46,6 +46,7 @@ def merge(layers: Iterable[Layer], pic: bool) -> Effective:
     def once(key: str) -> tuple[str, ...]:
         return tuple(dict.fromkeys(lists.pop(key, ())))
 
+    values["precompiled_headers"] = once("precompiled_headers")
     # Flags are never made unique: `-mllvm a -mllvm b` comes in pairs.
     return Effective(once("includes"), once("system_includes"), once("defines"), lists, once("inputs"))._replace(
         **values
