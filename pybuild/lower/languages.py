@@ -21,4 +21,7 @@ def runtimes(context: Context, node: Node, compiled: Sequence[Compiled]) -> list
     by_language = {
         language: [each for each in compiled if each.unit.group.language == language] for language in _RUNTIME
     }
-    return [_RUNTIME[language](context, node, own) for language, own in by_language.items() if own]
+    # CUDA may have a part in a link that holds none of its sources.
+    return [
+        _RUNTIME[language](context, node, own) for language, own in by_language.items() if own or language == "cuda"
+    ]
