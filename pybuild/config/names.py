@@ -18,6 +18,7 @@ BUILT_IN = {
         "release", "Optimisation and debug information", ("release", "debug", "relwithdebinfo", "minsizerel")
     ),
     "prefix": Option(Path("/usr/local"), "Where `pybuild install` puts files"),
+    "libdir": Option("lib", "Where libraries are installed, relative to the prefix"),
     "prefix_path": Option([], "Folders to search first for programs and packages"),
     "cuda_archs": Option([], "GPU architectures, in place of those of every project and target"),
     "cuda_split": Option(False, "Run nvcc's phases as separate steps"),
@@ -69,6 +70,7 @@ ALIASES = {
     **{variable: option for option, variable in DEFAULTS.items()},
     "CMAKE_BUILD_TYPE": "build_type",
     "CMAKE_INSTALL_PREFIX": "prefix",
+    "CMAKE_INSTALL_LIBDIR": "libdir",
     "CMAKE_PREFIX_PATH": "prefix_path",
     "CMAKE_CUDA_ARCHITECTURES": "cuda_archs",
     "CMAKE_C_FLAGS": "c_flags",

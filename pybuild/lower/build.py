@@ -33,6 +33,10 @@ def lower(plan: Plan, toolchain: Toolchain, build_dir: str) -> Lowered:
             raise
     test_needs, install_needs = tests.lower(context), install.lower(context)
     context.actions.append(Action(PHONY, "all", _defaults(context), ("all",)))
+    if context.options["launcher"]:
+        from pybuild.lower import launcher
+
+        launcher.apply(context)
     return Lowered(context.actions, context.files, context.pools, test_needs, install_needs)
 
 
