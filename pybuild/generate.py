@@ -32,12 +32,12 @@ class Evaluated(NamedTuple):
     lowered: Lowered
 
 
-def evaluate(choices: Choices, warn: Warnings) -> Evaluated:
+def evaluate(choices: Choices, warn: Warnings, fresh: bool = False) -> Evaluated:
     """Works the whole build out, and writes nothing."""
     gc.disable()  # Nearly all that is made here lives to the end, so collecting would only cost time.
     options = Options(choices)
     toolchain = Toolchain(Machine(options, ToolchainFile(choices.toolchain), warn))
-    declared = load(choices.source_dir, choices.build_dir, toolchain)
+    declared = load(choices.source_dir, choices.build_dir, toolchain, fresh)
     plan = Plan(native.separate(declared, toolchain, choices.build_dir), options)
     lowered = lower(plan, toolchain, choices.build_dir)
     options.warn_unread(warn)
@@ -53,7 +53,7 @@ def generate(request: Request, by_ninja: bool = False) -> Evaluated:
         choices = choose(request, warn)
         if not by_ninja:
             _warn_of_environment(choices, warn)
-        build = evaluate(choices, warn)
+        build = evaluate(choices, warn, request.fresh)
         if request.fresh:
             folder.clear(build_dir)
         ninja = find_ninja(build.toolchain.machine.search_path)

@@ -18,9 +18,10 @@ from pybuild.tools.toolchain import Toolchain
 MAX_DEPTH = 100
 
 
-def load(source_dir: str, build_dir: str, toolchain: Toolchain) -> Declared:
+def load(source_dir: str, build_dir: str, toolchain: Toolchain, fresh: bool = False) -> Declared:
     loader = _Loader()
     collected = Collected(source_dir, build_dir, toolchain, loader.run)
+    collected.fresh = fresh
     start = os.getcwd()
     os.chdir(source_dir)  # So that a definition that opens a relative path means the same under Ninja.
     try:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pybuild import paths
 from pybuild.errors import BuildError, Location, suggest
@@ -10,6 +10,9 @@ from pybuild.load import values
 from pybuild.load.settings import Target, caller
 from pybuild.model import PRIVATE, Command, Declared, Export, Install, Layer, Node, Origin, Project, Test
 from pybuild.tools.toolchain import Toolchain
+
+if TYPE_CHECKING:
+    from pybuild.probe.cache import Cache
 
 RESERVED = ("all", "test", "install", "clean")
 _OWN_FILES = ("build.ninja", "compile_commands.json", ".ninja_log", ".ninja_deps", ".")
@@ -33,6 +36,8 @@ class Collected:
         self.templates: dict[str, str] = {}
         self.watched: dict[str, None] = {}
         self.roots = [source_dir]
+        self.fresh = False  # Whether to ignore what earlier runs probed.
+        self._probes: Cache | None = None
         self.names: dict[str, Location] = {}
         self.outputs: dict[str, Location] = {}
         self.expected: dict[str, Location] = {}  # Inputs in the build folder, which something must make.
@@ -54,12 +59,23 @@ class Collected:
         self.outputs[path] = where
         return path
 
+    @property
+    def probes(self) -> "Cache":
+        if self._probes is None:
+            from pybuild.probe.cache import Cache
+
+            self._probes = Cache(self.build_dir, self.fresh)
+        return self._probes
+
     def package(self, name: str, layer: Layer, origin: Origin | None = None) -> Target:
         """Something installed, as a target that holds only settings for its dependents."""
         self.nodes.setdefault(name, Node(name, "package", caller(), interface=layer, origin=origin or Origin()))
         return Target(name)
 
     def finish(self) -> Declared:
+        if self._probes:
+            self.files.update(self._probes.files())
+            self.watched.update(dict.fromkeys(self._probes.watched()))
         for path, where in self.expected.items():
             if path not in self.outputs:
                 help = suggest(path, self.outputs, "declare it as the output of a command")
