@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from pybuild import paths
 from pybuild.action import Action
-from pybuild.lower import languages
+from pybuild.lower import languages, sycl
 from pybuild.lower.context import Compiled, Context
 from pybuild.model import File, Node
 from pybuild.tools.host import Host, Libraries, Link
@@ -32,44 +32,73 @@ def link(context: Context, node: Node, after: Sequence[str]) -> Action:
     host = _driver(context, node, held)
 
     libs = _last_wins([*(layer.lists.get("libs", ()) for layer in linkage.layers), *(each.libs for each in runtimes)])
-    files = [member.path for member in members if member.path] + [lib for lib in libs if isinstance(lib, File)]
-    # As under make and CMake, the user's compiler flags reach the link: think of -fsanitize or -m32.
+    files = [linkable(context, member) for member in members if member.path] + [
+        lib for lib in libs if isinstance(lib, File)
+    ]
+    imports = [linkable(context, node)] if linkable(context, node) != node.path else []
     user_flags = linkage.layers[0].lists.get("cxx_flags" if host is _cxx(context, node, held) else "c_flags", ())
-    loaded = [member.path for member in members if member.kind == "shared"]
-    loaded += [lib for lib in libs if isinstance(lib, File) and _SHARED.search(lib)]
-    recipe = host.link(
-        Link(
-            shared=node.kind == "shared",
-            libraries=[_libraries(group) for group in linkage.order],
-            libs=libs,
-            flags=[*user_flags, *(flag for layer in linkage.layers for flag in layer.lists.get("link_flags", ()))],
-            rpath=run_path(context, node, node.path, loaded),
-            hidden_folders=list(dict.fromkeys(os.path.dirname(member.path) or "." for member in linkage.hidden)),
-            soname=os.path.basename(node.links[0] if node.links else node.path),
-            lto=any(each.unit.settings.lto for each in held),
-            driver=next((each.driver for each in runtimes if each.driver), ()),
-        )
+    intention = Link(
+        shared=node.kind == "shared",
+        libraries=[_libraries(context, group) for group in linkage.order],
+        libs=libs,
+        flags=[flag for layer in linkage.layers for flag in layer.lists.get("link_flags", ())],
+        rpath=run_path(context, node, node.path, _loaded(context, node, members, libs)),
+        hidden_folders=list(dict.fromkeys(os.path.dirname(member.path) or "." for member in linkage.hidden)),
+        soname=os.path.basename(node.links[0] if node.links else node.path),
+        lto=any(each.unit.settings.lto for each in held),
+        driver=next((each.driver for each in runtimes if each.driver), ()),
+        compiler_flags=user_flags,
+        import_library="".join(imports),
     )
-    names = tuple(("ln", "-sf", os.path.basename(node.path), name) for name in node.links)
     objects = [*_objects(own), *(path for each in runtimes for path in each.objects)]
     named = context.inputs(path for layer in linkage.layers for path in layer.lists.get("link_inputs", ()))
-    implicit = list(dict.fromkeys(files + named))
-    return Action(
-        recipe._replace(after=recipe.after + names), node.name, objects, (node.path, *node.links), implicit, after
-    )
+    outputs = (node.path, *node.links, *imports)
+    action = Action(host.link(intention), node.name, objects, outputs, list(dict.fromkeys(files + named)), after)
+    context.links[node.name] = (host, intention, action)
+    names = tuple(("ln", "-sf", os.path.basename(node.path), name) for name in node.links)
+    return action._replace(recipe=action.recipe._replace(after=action.recipe.after + names))
 
 
-def run_path(context: Context, node: Node, path: str, loaded: Iterable[str]) -> list[str]:
+def relink(context: Context, node: Node, output: str, rpath: Sequence[str]) -> Action:
+    """The same link into another file, with another run path."""
+    host, intention, action = context.links[node.name]
+    return action._replace(recipe=host.link(intention._replace(rpath=rpath)), outputs=(output,))
+
+
+def loaded(context: Context, node: Node) -> list[str]:
+    """The shared libraries that the link of `node` names."""
+    members = [member for group in context.plan.linkage(node).order for member in group]
+    return _loaded(context, node, members, context.links[node.name][1].libs)
+
+
+def linkable(context: Context, node: Node) -> str:
+    """The file that stands for a library in a link: itself, or its import library."""
+    imports = node.kind == "shared" and context.tools(node).platform.imports
+    return imports.format(node.name) if imports else node.path
+
+
+def run_path(context: Context, node: Node, path: str, libraries: Iterable[str]) -> list[str]:
     """The folders in which the file `path` finds its shared libraries: relative to itself, if they are built here."""
     machine = context.tools(node).machine
+    if not machine.platform.origin:
+        return []
     folders = []
-    for folder in dict.fromkeys(map(os.path.dirname, loaded)):
+    for folder in dict.fromkeys(map(os.path.dirname, libraries)):
         if not folder.startswith("/"):
             relative = os.path.relpath(folder or ".", os.path.dirname(path) or ".")
             folders.append(machine.platform.origin + ("" if relative == "." else f"/{relative}"))
         elif not _NO_RPATH.fullmatch(folder) and not (machine.sysroot and paths.within(folder, machine.sysroot)):
             folders.append(folder)
     return folders
+
+
+def _loaded(context: Context, node: Node, members: Iterable[Node], libs: Iterable[str]) -> list[str]:
+    built = [member.path for member in members if member.kind == "shared"]
+    return [
+        *built,
+        *(lib for lib in libs if isinstance(lib, File) and _SHARED.search(lib)),
+        *sycl.loaded(context, node),
+    ]
 
 
 def _cxx(context: Context, node: Node, compiled: Sequence[Compiled]) -> Host | None:
@@ -86,10 +115,10 @@ def _objects(compiled: Iterable[Compiled]) -> list[str]:
     return list(dict.fromkeys(path for each in compiled for path in each.objects))
 
 
-def _libraries(group: Sequence[Node]) -> Libraries:
+def _libraries(context: Context, group: Sequence[Node]) -> Libraries:
     return Libraries(
         tuple(member.path for member in group if member.whole_archive),
-        tuple(member.path for member in group if member.path and not member.whole_archive),
+        tuple(linkable(context, member) for member in group if member.path and not member.whole_archive),
     )
 
 

@@ -13,14 +13,17 @@ FORMAT = 1
 
 _COMPILER = {"path": "program", "id": "word", "version": "version", "flags": "list"}
 _SCHEMA: Mapping[str, Mapping[str, str]] = {
-    "": {"format": "number", "target": "text", "sysroot": "path"},
+    "": {"format": "number", "target": "text", "sysroot": "path", "emulator": "command", "build_machine": "word"},
     "c": _COMPILER,
     "cxx": _COMPILER,
     "ar": {"path": "program"},
+    "link": {"path": "program", "flags": "list"},
     "cuda": {**_COMPILER, "host": "program", "root": "path", "archs": "list"},
     "sycl": {**_COMPILER, "root": "path", "host_root": "path", "gcc_toolchain": "path", "opencl": "path"},
 }
-_IDS = {"c": ("gcc", "clang"), "cxx": ("gcc", "clang"), "cuda": ("nvcc",), "sycl": ("computecpp",)}
+_HOSTS = ("gcc", "clang", "msvc", "clang-cl")
+_IDS = {"c": _HOSTS, "cxx": _HOSTS, "cuda": ("nvcc",), "sycl": ("computecpp", "dpcpp")}
+_DRIVE = re.compile(r"[A-Za-z]:[/\\]")
 
 
 class ToolchainFile:
@@ -65,12 +68,18 @@ class ToolchainFile:
             raise self.error(table, key, f"'{key}' must be {error}, not {value!r}") from None
         if key == "id" and value not in _IDS[table]:
             raise self.error(table, key, f"unknown compiler id '{value}'", _suggest(str(value), [*_IDS[table]]))
+        if key == "build_machine" and value != "windows":
+            raise self.error(table, key, f"'{key}' can only be 'windows'", "leave it out to build on this machine")
 
     def _convert(self, kind: str, value: object) -> object:
         if kind == "number":
             if not isinstance(value, int):
                 raise ValueError("a whole number")
             return value
+        if kind == "command":
+            if not (isinstance(value, list) and value and all(isinstance(item, str) for item in value) and value[0]):
+                raise ValueError('a program and its arguments, like ["qemu-aarch64", "-L", "/sysroot"]')
+            return (self._convert("program", value[0]), *(self._convert("text", item) for item in value[1:]))
         if kind == "list":
             if not isinstance(value, list) or not all(isinstance(item, str | int) for item in value):
                 raise ValueError("a list of strings")
@@ -81,6 +90,8 @@ class ToolchainFile:
             if not (version := parse_version(value)):
                 raise ValueError('a version like "12.2"')
             return version
+        if _DRIVE.match(value):
+            return value.replace("\\", "/")
         if kind == "path" or (kind == "program" and "/" in value):
             return paths.join(os.path.dirname(self.path), os.path.expanduser(value))
         return value.strip().lower() if kind == "word" else value

@@ -6,8 +6,9 @@ import re
 from pybuild.action import IN, OUT, Argv, Recipe
 from pybuild.errors import BuildError
 from pybuild.model import Effective, File, Standard
-from pybuild.tools.host import Host, Libraries, Link
+from pybuild.tools.host import Host, Libraries, Link, Precompiled
 from pybuild.tools.machine import Machine, Tool, probed
+from pybuild.tools.platform import is_foreign
 
 OPTIMISATION = {"release": ("-O3",), "debug": ("-g",), "relwithdebinfo": ("-O2", "-g"), "minsizerel": ("-Os",)}
 DEPFILE = f"{OUT}.d"
@@ -30,6 +31,9 @@ def probe(machine: Machine, argv: Argv, language: str) -> "Gnu":
     date = macros.get("__STDC_VERSION__" if language == "c" else "__cplusplus")
     default_std = Standard(98 if date == "199711" else int(date[2:4]), gnu=True) if date else None
     version = tuple(int(macros.get(part, 0)) for part in parts)
+    # Clang is told its target. GCC has only one.
+    if id == "gcc" and machine.foreign and not is_foreign(own := machine.ask([*argv, "-dumpmachine"]).strip()):
+        machine.warn(f"{argv[0]} builds for {own}, not for {machine.target}")
     return Gnu(machine, probed(id, version, argv, "\n".join(sorted(answer.splitlines()))), default_std)
 
 
@@ -49,8 +53,12 @@ def std_flags(standard: Standard | None, language: str) -> list[str]:
 
 class Gnu(Host):
     family = "gnu"
+    response = "gnu"
 
     def __init__(self, machine: Machine, tool: Tool, default_std: Standard | None = None) -> None:
+        if machine.platform.family != self.family:
+            message = f"{tool.path} takes GCC's flags, but {machine.target} needs a compiler that takes cl's"
+            raise BuildError(message, help="name cl or clang-cl, or build for x86_64-w64-mingw32")
         cross = [f"--target={machine.target}"] if machine.target and tool.id == "clang" else []
         cross += [f"--sysroot={machine.sysroot}"] if machine.sysroot else []
         super().__init__(machine, tool._replace(argv=(*tool.argv, *cross)), default_std)
@@ -81,8 +89,14 @@ class Gnu(Host):
         args = ("-MD", "-MF", DEPFILE, *args)
         return Recipe("compile", self.tool.argv, flags, args, DEPFILE, "gcc", response="gnu", editor=editor)
 
+    def precompile(self, settings: Effective, language: str, header: str) -> Precompiled:
+        args = ("-MD", "-MF", DEPFILE, "-x", f"{_LANGUAGES[language]}-header", "-c", IN, "-o", OUT)
+        recipe = self.compile(settings, language)._replace(kind="precompile", args=args, editor=None)
+        # Both compilers look for this name beside a forced include.
+        return Precompiled(recipe, f"{header}.gch", ("-Winvalid-pch", "-include", header))
+
     def code_flags(self, settings: Effective) -> list[str]:
-        flags = ["-fPIC"] if settings.pic else []
+        flags = ["-fPIC"] if settings.pic and self.machine.platform.name != "windows" else []
         return [*flags, f"-fvisibility={settings.visibility}"] if settings.visibility else flags
 
     def archive(self, lto: bool) -> Recipe:
@@ -95,18 +109,25 @@ class Gnu(Host):
         return self._archives[lto]
 
     def link(self, link: Link) -> Recipe:
+        file = self.machine.file
+        if "path" in file["link"]:
+            help = 'choose one with flags = ["-fuse-ld=lld"]'
+            raise file.error("link", "path", f"{self.tool} starts its linker by itself", help)
         flags = [*OPTIMISATION[self.machine.build_type], self._lto] if link.lto else []
+        flags += file["link"].get("flags", ())
         if link.shared and self._apple:
             flags += ["-dynamiclib", *_linker("-install_name", f"@rpath/{link.soname}")]
+        elif link.import_library:
+            flags += ["-shared", *_linker("--out-implib", link.import_library)]
         elif link.shared:
             flags += ["-shared", *_linker("-soname", link.soname)]
-        args = ["-o", OUT, IN, *link.flags]
+        args = ["-o", OUT, IN, *link.compiler_flags, *link.flags]
         for libraries in link.libraries:
             args += self._libraries(libraries)
         args += [lib if isinstance(lib, File) else f"-l{lib}" for lib in link.libs]
         for folder in link.rpath:
             args += _linker("-rpath", folder)
-        if not self._apple:
+        if self.machine.platform.name == "linux":
             for folder in link.hidden_folders:
                 args += _linker("-rpath-link", folder)
         return Recipe("link", link.driver or self.tool.argv, tuple(flags), tuple(args), response="gnu")
@@ -134,7 +155,8 @@ class Gnu(Host):
         parts = re.fullmatch(r"(.*?)(?:gcc|g\+\+|clang\+\+|clang|c\+\+|cc)(-[\d.]+)?", name)
         prefix, suffix = parts.groups("") if parts else ("", "")
         own = [f"{prefix}gcc-ar{suffix}", "gcc-ar"] if self.tool.id == "gcc" else [f"llvm-ar{suffix}", "llvm-ar"]
-        names = [*(own if lto else ()), f"{prefix}ar", "ar"]
+        foreign = self.tool.id == "clang" and self.machine.foreign  # This machine's `ar` may not index such objects.
+        names = [*(own if lto or foreign else ()), f"{prefix}ar", "ar"]
         if found := self.machine.which(names, [*self.machine.search_path, folder]):
             return (found,)
         raise BuildError("found no archiver", help="install binutils, or name one with -D AR=PATH")

@@ -28,12 +28,21 @@ class Link(NamedTuple):
     soname: str
     lto: bool
     driver: Argv  # A language's own link driver, in place of this compiler.
+    compiler_flags: Sequence[str] = ()  # The user's, for a link that a compiler drives: think of -fsanitize or -m32.
+    import_library: str = ""  # To write beside a shared library, on a platform that has them.
+
+
+class Precompiled(NamedTuple):
+    recipe: Recipe  # Makes the OUT file from the IN header.
+    file: str
+    flags: Argv  # For the compiles that use it, before their own.
 
 
 class Host(ABC):
     """A C or C++ compiler, with its archiver and linker."""
 
     family: str
+    response: str  # Its style of response file.
 
     def __init__(self, machine: Machine, tool: Tool, default_std: Standard | None) -> None:
         self.machine = machine
@@ -54,6 +63,10 @@ class Host(ABC):
 
         `forced` says that the source's extension does not give its language.
         """
+
+    def precompile(self, settings: Effective, language: str, header: str) -> Precompiled | None:
+        """How to precompile a header, if this compiler is to."""
+        return None
 
     @abstractmethod
     def code_flags(self, settings: Effective) -> list[str]:

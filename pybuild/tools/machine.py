@@ -12,7 +12,7 @@ from pybuild.action import Argv
 from pybuild.config.options import Options
 from pybuild.errors import BuildError, Location, Warnings
 from pybuild.tools.file import ToolchainFile
-from pybuild.tools.platform import for_target
+from pybuild.tools.platform import for_target, is_foreign
 
 PROBE_SECONDS = 120
 
@@ -50,9 +50,17 @@ class Machine:
         self.target: str = file[""].get("target", "")
         self.sysroot: str = file[""].get("sysroot", "")
         self.cross = bool(self.target or self.sysroot)
+        self.foreign = is_foreign(self.target)  # The target's programs cannot run here as they are.
+        self.on_windows = "build_machine" in file[""]  # Where Ninja will run the commands.
         self.platform = for_target(self.target)
         self.build_type: str = options["build_type"]
         self.search_path = options.environment.get("PATH", os.defpath).split(os.pathsep)
+
+    @property
+    def emulator(self) -> Argv:
+        """What goes before a program of the target's. A build that runs none does not need it installed."""
+        argv: Argv = self.file[""].get("emulator", ())
+        return argv and (self.which(argv[:1]) or argv[0], *argv[1:])
 
     def variable(self, name: str) -> str:
         return "" if self.native else self.options.variable(name)
@@ -97,9 +105,9 @@ class Machine:
         except subprocess.TimeoutExpired:
             raise BuildError(f"`{shlex.join(argv)}` gave no answer in {PROBE_SECONDS} seconds") from None
 
-    def ask(self, argv: Sequence[str], where: Location | None = None, help: str = "") -> str:
+    def ask(self, argv: Sequence[str], where: Location | None = None, help: str = "", cwd: str | None = None) -> str:
         """All that a command prints. It must succeed."""
-        result = self.run(argv)
+        result = self.run(argv, cwd=cwd)
         if result.returncode:
             raise BuildError(f"`{shlex.join(argv)}` failed:\n{(result.stderr or result.stdout).strip()}", where, help)
         return result.stdout + result.stderr

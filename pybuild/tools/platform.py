@@ -1,5 +1,6 @@
 """How each operating system names its programs and libraries."""
 
+import os
 import sys
 from typing import NamedTuple
 
@@ -11,25 +12,44 @@ class Platform(NamedTuple):
     shared: str
     versioned: str  # How a version goes into a shared library's name, if it does.
     object: str
-    origin: str  # What a run path calls the folder of the file that holds it.
+    origin: str  # What a run path calls the folder of the file that holds it. Empty if there are no run paths.
+    imports: str = ""  # The import library that is linked in place of a shared library, if there is one.
+    family: str = "gnu"  # The compilers that build for it.
 
     def artifact(self, kind: str, name: str) -> str:
         return {"executable": self.executable, "static": self.static, "shared": self.shared}[kind].format(name)
 
-    def versions(self, path: str, version: str) -> tuple[str, tuple[str, ...]]:
+    def versions(self, path: str, version: str, soversion: str = "") -> tuple[str, tuple[str, ...]]:
         """The real file of a shared library, and its other names, starting with the one that programs load."""
+        version, soversion = version or soversion, soversion or version.split(".")[0]
         if not version or not self.versioned:
             return path, ()
         stem = path.removesuffix(self.shared.rpartition("}")[2])
-        real, major = (self.versioned.format(path=path, stem=stem, version=v) for v in (version, version.split(".")[0]))
+        real, major = (self.versioned.format(path=path, stem=stem, version=v) for v in (version, soversion))
         return real, (major, path) if major != real else (path,)
 
 
 LINUX = Platform("linux", "bin/{}", "lib/lib{}.a", "lib/lib{}.so", "{path}.{version}", ".o", "$ORIGIN")
 DARWIN = Platform("darwin", "bin/{}", "lib/lib{}.a", "lib/lib{}.dylib", "{stem}.{version}.dylib", ".o", "@loader_path")
+# Windows looks for a DLL beside the program.
+WINDOWS = Platform("windows", "bin/{}.exe", "lib/{}.lib", "bin/{}.dll", "", ".obj", "", "lib/{}.lib", "msvc")
+MINGW = Platform("windows", "bin/{}.exe", "lib/lib{}.a", "bin/lib{}.dll", "", ".o", "", "lib/lib{}.dll.a")
+
+_PROCESSORS = {"arm64": "aarch64", "amd64": "x86_64", "powerpc64le": "ppc64le"}
 
 
 def for_target(triple: str) -> Platform:
     """The platform of a target triple, or of this machine for an empty one."""
     text = triple or sys.platform
+    if "mingw" in text or "windows-gnu" in text:
+        return MINGW
+    if "windows" in text:
+        return WINDOWS
     return DARWIN if "darwin" in text or "apple" in text else LINUX
+
+
+def is_foreign(triple: str) -> bool:
+    """Whether a triple names another system or processor than this machine's."""
+    wanted, own = (_PROCESSORS.get(name, name) for name in (triple.partition("-")[0], os.uname().machine))
+    same = wanted == own or (own == "x86_64" and wanted in ("i386", "i486", "i586", "i686"))
+    return bool(triple) and not (same and for_target(triple) is for_target(""))

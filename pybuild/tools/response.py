@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from pybuild.action import Argv
 from pybuild.model import PRIVATE
+from pybuild.tools import windows
 
 # Linux starts no `sh -c` with 131,072 bytes or more. The margin is for quoting and for multi-byte characters.
 LIMIT = 30_000
@@ -16,6 +17,9 @@ def spill(args: Iterable[str], style: str) -> tuple[Argv, tuple[str, str]]:
 
     if style == "nvcc":
         text = "".join('"' + re.sub(r'[\\"]', r"\\\g<0>", arg) + '"\n' for arg in args)
+    elif style == "msvc":  # Without the byte order mark, cl and link would read the file in the local code page.
+        text = "".join(windows.quote(arg) + "\n" for arg in args)
+        text = text if text.isascii() else f"\ufeff{text}"
     else:
         text = "".join((re.sub(r"""[\\'"\s]""", r"\\\g<0>", arg) or '""') + "\n" for arg in args)
     # Named by its content, so that a changed argument still changes the command.

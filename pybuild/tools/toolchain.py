@@ -1,11 +1,12 @@
 """The compilers of one build. Each is looked for only when something needs it."""
 
+import os
 import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pybuild.action import Argv
-from pybuild.tools import gnu
+from pybuild.tools import hosts
 from pybuild.tools.file import ToolchainFile
 from pybuild.tools.host import Host
 from pybuild.tools.machine import Machine, NotFound, Tool
@@ -60,10 +61,10 @@ class Toolchain:
 
     def _host(self, language: str) -> Host:
         if tool := self.machine.described(_VARIABLES[language], language):
-            host: Host = gnu.Gnu(self.machine, tool)
+            host = hosts.described(self.machine, tool)
         else:
             argv = self._named(language) or (self._search(language),)
-            host = gnu.probe(self.machine, (*argv, *self.machine.file[language].get("flags", ())), language)
+            host = hosts.probe(self.machine, (*argv, *self.machine.file[language].get("flags", ())), language)
         self.found[language] = host.tool
         return host
 
@@ -75,6 +76,8 @@ class Toolchain:
     def _search(self, language: str) -> str:
         """The sibling of the other language's compiler, if that was named, and otherwise the usual names."""
         other = "c" if language == "cxx" else "cxx"
+        if self.platform.family == "msvc":  # One program compiles both languages.
+            return self._first(language, [*self._named(other)[:1], "clang-cl", "cl", *self._beside_clang("clang-cl")])
         names = []
         for path in self._named(other)[:1]:
             siblings = dict(zip(_PROGRAMS[other], _PROGRAMS[language], strict=True))
@@ -83,6 +86,14 @@ class Toolchain:
                 names.append(path[: match.start()] + siblings[match[0]] + path[match.end() :])
         target = self.machine.target
         names += [f"{target}-{_PROGRAMS[language][1]}", _PROGRAMS[language][2]] if target else _PROGRAMS[language]
+        return self._first(language, names)
+
+    def _beside_clang(self, name: str) -> list[str]:
+        """Debian puts only some of LLVM's programs on PATH."""
+        clang = self.machine.which(["clang"])
+        return [f"{os.path.dirname(os.path.realpath(clang))}/{name}"] if clang else []
+
+    def _first(self, language: str, names: list[str]) -> str:
         if found := self.machine.which(names):
             return found
         raise NotFound(

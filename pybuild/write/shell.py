@@ -1,9 +1,10 @@
-"""Shell quoting. Slots stay outside the quotes, where Ninja can fill them with its own quoted paths."""
+"""Quoting for the machine that runs Ninja. Slots stay outside the quotes, as Ninja quotes the paths in them."""
 
 import re
 from collections.abc import Callable, Sequence
 
 from pybuild.action import IN, OUT, Action, Argv, Recipe
+from pybuild.tools import windows
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_@%+=:,./-]")
 _SAFE = b" ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_@%+=:,./-"
@@ -20,6 +21,11 @@ def quote(arg: str) -> str:
     return f"'{arg.translate(_INSIDE_QUOTES)}'"
 
 
+def _for_windows(arg: str) -> str:
+    parts = [part for part in _SLOT.split(arg) if part] or [""]
+    return "".join(part if part in (IN, OUT) else windows.quote(part) for part in parts)
+
+
 def join(args: Sequence[str]) -> str:
     text = " ".join(args)
     plain = text.isascii() and not text.encode().translate(None, _SAFE) and text.count(" ") == len(args) - 1
@@ -28,6 +34,8 @@ def join(args: Sequence[str]) -> str:
 
 def template(recipe: Recipe, fill: Callable[[Argv], Sequence[str]] = tuple) -> str:
     """The whole command line of a recipe."""
+    if recipe.direct:
+        return " ".join(map(_for_windows, (*recipe.tool, *recipe.flags, *fill(recipe.args))))
     env = ("env", *(f"{name}={value}" for name, value in recipe.env)) if recipe.env else ()
     main = join((*env, *recipe.tool, *recipe.flags)) + (f" {join(fill(recipe.args))}" if recipe.args else "")
     if recipe.cwd:

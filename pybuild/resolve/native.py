@@ -1,0 +1,99 @@
+"""Keeps the two machines of a cross build apart.
+
+A native target links twins of its libraries, built for the build machine. A program built for the target is run
+through the emulator.
+"""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+from pybuild import paths
+from pybuild.errors import BuildError
+from pybuild.model import Command, Declared, File, Invocation, Layer, Node
+from pybuild.resolve import graph
+from pybuild.tools.toolchain import Toolchain
+
+
+def separate(declared: Declared, toolchain: Toolchain, build_dir: str) -> Declared:
+    if not toolchain.machine.cross:
+        return declared
+    return _emulated(_with_twins(declared, toolchain.native), toolchain, build_dir)
+
+
+def _with_twins(declared: Declared, toolchain: Toolchain) -> Declared:
+    nodes = declared.nodes
+    for node in nodes.values():
+        for name in _uses(node, nodes) if node.path and not node.native else ():
+            if nodes[name].native:
+                message = f"'{node.name}' is built for the target, so it cannot use the native '{name}'"
+                raise BuildError(message, node.where, f"remove native=True from '{name}': it is then built for both")
+    roots = [name for name, node in nodes.items() if node.native]
+    reached = [nodes[name] for name in graph.postorder(roots, lambda name: _uses(nodes[name], nodes))]
+    for node in reached:
+        _check_packages(node, nodes)
+    # No name that a definition gives holds a slash.
+    twins = {node.name: f"native/{node.name}" for node in reached if not node.native and node.kind != "package"}
+
+    @cache
+    def layer(old: Layer) -> Layer:
+        deps = tuple(twins.get(name, name) for name in old.deps)
+        return old if deps == old.deps else Layer(old.where, old.lists, old.values, deps)
+
+    changed = dict(nodes)
+    for node in reached:
+        new = node._replace(
+            objects=tuple(twins.get(name, name) for name in node.objects),
+            projects=tuple(map(layer, node.projects)),
+            private=layer(node.private),
+            public=layer(node.public),
+            interface=layer(node.interface),
+        )
+        if node.name in twins:
+            path = node.path and f"native/{toolchain.platform.artifact(node.kind, node.name)}"
+            new = new._replace(name=twins[node.name], path=path, links=(), default=False, native=True)
+        changed[new.name] = new
+    projects = [each._replace(layer=layer(each.layer)) for each in declared.projects if layer(each.layer) != each.layer]
+    return declared._replace(nodes=changed, projects=[*declared.projects, *projects])
+
+
+def _uses(node: Node, nodes: Mapping[str, Node]) -> Iterator[str]:
+    """Unknown names and programs are left for the check of dependencies to report."""
+    yield from node.objects
+    for layer in (*node.projects, node.private, node.public, node.interface):
+        yield from (name for name in layer.deps if name in nodes and nodes[name].kind != "executable")
+
+
+def _check_packages(node: Node, nodes: Mapping[str, Node]) -> None:
+    for name in _uses(node, nodes):
+        libs = nodes[name].interface.lists.get("libs", ()) if nodes[name].kind == "package" else ()
+        if file := next((lib for lib in libs if isinstance(lib, File)), None):
+            raise BuildError(
+                f"'{node.name}' is built for the build machine, but {file} was found for the target",
+                node.where,
+                "keep the package away from native targets, and name the build machine's library in libs=",
+            )
+
+
+def _emulated(declared: Declared, toolchain: Toolchain, build_dir: str) -> Declared:
+    machine = toolchain.machine
+    programs = {node.path: node for node in declared.nodes.values() if node.kind == "executable" and not node.native}
+
+    def program(run: Invocation) -> Node | None:
+        return programs.get(paths.spell(paths.join(build_dir, run.argv[0]), build_dir))
+
+    def emulated(run: Invocation) -> Invocation:
+        return run._replace(argv=(*machine.emulator, *run.argv)) if program(run) else run
+
+    def command(old: Command) -> Command:
+        if machine.foreign and not machine.emulator and (node := program(old.run)):
+            raise BuildError(
+                f"this command runs '{node.name}', which is built for {machine.target}",
+                old.where,
+                f"give '{node.name}' native=True, or name an emulator in the toolchain file",
+            )
+        return old._replace(run=emulated(old.run))
+
+    return declared._replace(
+        commands=list(map(command, declared.commands)),
+        tests=[test._replace(run=emulated(test.run)) for test in declared.tests],
+    )
