@@ -19,7 +19,7 @@ def compiled(steps, target):
 
 def test_golden_with_no_compiler(project, golden):
     project.copy(TARGET).env["PATH"] = ""
-    assert "warning" not in project.gen(*DESCRIBED)
+    assert "warning" not in project.gen(*DESCRIBED, "-D", "cuda_jobs=4")
     listing = project.listing()
     golden("catboost.ninja", project.portable(project.manifest()))
     golden("catboost.sh", project.portable(listing))

@@ -42,7 +42,7 @@ def built(tmp_path_factory):
 
 def test_golden_with_no_compiler(project, golden):
     project.copy(TARGET).env["PATH"] = ""
-    assert "warning" not in project.gen("--toolchain", TOOLCHAIN)
+    assert "warning" not in project.gen("--toolchain", TOOLCHAIN, "-D", "cuda_jobs=4")
     golden("thc.ninja", project.portable(project.manifest()))
 
     # The manifest names every source. Here one compile of each kind stands for the rest.

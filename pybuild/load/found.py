@@ -41,5 +41,8 @@ class Cuda(Compiler):
         """One of the toolkit's libraries, for `deps`, by its name after CMake's `CUDA::`. `toolkit` is the headers."""
         name = values.text(name, "name").removeprefix("CUDA::")
         toolkit = self._nvcc.toolkit
-        lists = {"system_includes": toolkit.includes, "libs": tuple(toolkit.libraries(name))}
+        lists = {
+            "system_includes": toolkit.includes,
+            "libs": tuple(toolkit.libraries(name, self._nvcc.host.find_library)),
+        }
         return self._scope.all.package(f"package:CUDA::{name}", Layer(caller(), lists, {}))

@@ -82,6 +82,16 @@ def _expand(entry: Arch | str, numbers: list[int], gpus: Callable[[], list[int]]
     ]
 
 
+def linked(lists: Iterable[Iterable[Arch]]) -> tuple[Arch, ...]:
+    """What a device link builds for: all that any of its objects holds. Each GPU loads one image, so a variant
+    that serves the same GPUs, and into which plain code links too, takes the place of the plain one."""
+    every = {arch for each in lists for arch in each}
+    covered = {
+        Arch(arch.number, "", False) for arch in every if str(arch) == "sm_90a" or str(arch) == f"sm_{arch.number}f"
+    }
+    return tuple(sorted(every - covered))
+
+
 def describe(archs: Iterable[Arch]) -> tuple[str, ...]:
     """Architectures in CMake's spelling."""
     forms: dict[str, set[bool]] = {}

@@ -4,6 +4,7 @@ import glob
 import os
 import re
 import sys
+from collections.abc import Callable
 from typing import NamedTuple
 
 from pybuild.action import Argv
@@ -14,19 +15,37 @@ from pybuild.tools.machine import Machine, NotFound, Tool, probed
 
 _SYSTEM = ("rt", "pthread", "dl")
 _NPP = ("nppial", "nppicc", "nppidei", "nppif", "nppig", "nppim", "nppist", "nppisu", "nppitc", "npps")
-# CMake's `CUDA::` names, each with what it needs. Most also come as NAME_static.
+# CMake's `CUDA::` names, each with what it needs. Most also come as NAME_static, which needs the static forms.
 _NEEDS: dict[str, tuple[str, ...]] = {
-    **dict.fromkeys(("cudart", "cuda_driver", "cudadevrt", "culibos", "cublasLt", "cufft", "curand", "cusparse"), ()),
-    **dict.fromkeys(("cupti", "cuFile", "nppc", "nvjpeg", "nvJitLink", "nvfatbin", "nvml", "nvrtc", "OpenCL"), ()),
-    **dict.fromkeys(("nvToolsExt", "nvptxcompiler"), ()),
+    **dict.fromkeys(("cudart", "cuda_driver", "cublasLt", "cufft", "curand", "cupti", "cuFile", "cudla", "nppc"), ()),
+    **dict.fromkeys(("nvjpeg", "nvJitLink", "nvfatbin", "nvml", "nvrtc", "nvrtc_builtins", "nvptxcompiler"), ()),
+    **dict.fromkeys(("nvperf_host", "nvperf_target", "pcsamplingutil", "nvToolsExt", "nvtx3_interop", "OpenCL"), ()),
     **dict.fromkeys(_NPP, ("nppc",)),
     "cublas": ("cublasLt",),
     "cufftw": ("cufft",),
+    "cuFile_rdma": ("cuFile",),
     "cusolver": ("cublas", "cusparse"),
+    "cusparse": ("nvJitLink",),
 }
+_STATIC_NEEDS = {
+    "cusolver_static": ("cusolver_lapack_static", "cusolver_metis_static"),
+    "nvJitLink_static": ("nvptxcompiler_static",),
+    "nvrtc_static": ("nvrtc_builtins_static", "nvptxcompiler_static"),
+}
+_ARCHIVES = ("cudadevrt", "culibos", "cufilt", "cufft_static_nocallback", *_STATIC_NEEDS["cusolver_static"])
 _HEADER_ONLY = {"toolkit": (), "nvtx3": ("dl",)}
-_STEMS = {"cuda_driver": "cuda", "nvml": "nvidia-ml", "cuFile": "cufile"}
-_ARCHIVES = ("cudadevrt", "culibos")
+# The names of the files, where they differ. The newest comes first.
+_STEMS = {
+    "cuda_driver": ("cuda",),
+    "cuFile": ("cufile",),
+    "cuFile_rdma": ("cufile_rdma",),
+    "cusolver_lapack": ("cusolver_lapack", "lapack"),
+    "cusolver_metis": ("cusolver_metis", "metis"),
+    "nvml": ("nvidia-ml",),
+    "nvrtc_builtins": ("nvrtc-builtins",),
+    "nvtx3_interop": ("nvtx3interop",),
+}
+_DRIVER = ("cuda_driver", "nvml")  # These come with the GPU's driver. A toolkit has only stubs of them.
 
 
 class Toolkit(NamedTuple):
@@ -35,33 +54,67 @@ class Toolkit(NamedTuple):
     includes: tuple[str, ...]
     library_dirs: tuple[str, ...]  # With `stubs` last.
     archs: tuple[str, ...]
+    windows: bool = False
 
-    def libraries(self, name: str) -> list[str]:
-        """What to link for one of CMake's `CUDA::` names, in order."""
+    def libraries(self, name: str, system: Callable[[str], str | None] = lambda filename: None) -> list[str]:
+        """What to link for one of CMake's `CUDA::` names, in order. `system` finds a file outside the toolkit."""
         if name in _HEADER_ONLY:
-            return list(_HEADER_ONLY[name])
-        base, static = name.removesuffix("_static"), name.endswith("_static")
-        if base not in _NEEDS:
-            known = [*_NEEDS, *_HEADER_ONLY, *(f"{library}_static" for library in _NEEDS)]
+            return [] if self.windows else list(_HEADER_ONLY[name])
+        if name.removesuffix("_static") not in _NEEDS and name not in _ARCHIVES:
+            known = [*_NEEDS, *_HEADER_ONLY, *_ARCHIVES, *(f"{library}_static" for library in _NEEDS)]
             raise BuildError(f"CUDA has no library '{name}'", help=suggest(name, known))
-        libs = [self._file(name, _STEMS.get(base, base) + name[len(base) :], static or name in _ARCHIVES)]
-        for needed in _NEEDS[base]:
-            libs += self.libraries(needed + name[len(base) :])
-        if static:
-            libs += _SYSTEM if base == "cudart" else (*self.libraries("culibos"), *_SYSTEM)
-        return libs
+        libs: list[str] = []
+        for part in reversed(dict.fromkeys(reversed(self._closure(name)))):
+            if not (file := self._file(part, system)):
+                needed = f", which '{name}' needs," if part != name else ""
+                folders = ", ".join(self.library_dirs)
+                missing = f"there is no {self._filenames(part)[0]} in {folders}"
+                help = "install the GPU's driver, or the toolkit's stubs" if part in _DRIVER else ""
+                help = help or "install that part of the toolkit"
+                raise BuildError(f"the CUDA library '{part}'{needed} is not installed: {missing}", help=help)
+            libs.append(file)
+        if "_static" not in name or self.windows:
+            return libs
+        # Newer toolkits fold culibos into the archives that need it.
+        culibos = None if name == "cudart_static" else self._file("culibos", system)
+        return [*libs, *filter(None, [culibos]), *_SYSTEM]
 
-    def _file(self, name: str, stem: str, static: bool) -> str:
-        filename = f"lib{stem}.a" if static else f"lib{stem}.so"
+    def libnvvm(self) -> str:
+        """The library that does device LTO, if it lies where nvlink does not look, as in PyPI's toolkit."""
+        if not self.tool.files or os.path.exists(f"{self.root}/nvvm/lib64/libnvvm.so"):
+            return ""
+        return self._find("libnvvm.so") or ""
+
+    def _closure(self, name: str) -> list[str]:
+        base = name.removesuffix("_static")
+        needs = [needed + name[len(base) :] for needed in _NEEDS.get(base, ())] + list(_STATIC_NEEDS.get(name, ()))
+        if self.tool.version < (12,):
+            needs = [needed for needed in needs if not needed.startswith("nvJitLink")]
+        return [name, *(part for needed in needs for part in self._closure(needed))]
+
+    def _file(self, name: str, system: Callable[[str], str | None]) -> File | None:
+        filenames = self._filenames(name)
         if not self.tool.files:
-            return File(os.path.join(self.library_dirs[-1 if name in ("cuda_driver", "nvml") else 0], filename))
+            return File(os.path.join(self.library_dirs[-1 if name in _DRIVER else 0], filenames[0]))
+        found = next(filter(None, map(self._find, filenames)), None)
+        if not found and name in _DRIVER:
+            found = system(filenames[0] + ".1")
+        return File(found) if found else None
+
+    def _find(self, filename: str) -> str | None:
         for folder in self.library_dirs:  # PyPI's toolkit has only versioned names.
-            if found := sorted(glob.glob(glob.escape(os.path.join(folder, filename)) + "*")):
-                return File(found[0])
-        raise BuildError(
-            f"the CUDA library '{name}' is not installed: there is no {filename} in {', '.join(self.library_dirs)}",
-            help="install that part of the toolkit",
-        )
+            path = os.path.join(folder, filename)
+            if found := [path] if os.path.exists(path) else sorted(glob.glob(glob.escape(path) + ".[0-9]*")):
+                return found[0]
+        return None
+
+    def _filenames(self, name: str) -> list[str]:
+        base = name.removesuffix("_static")
+        suffix = "" if base == "nvml" else name[len(base) :]
+        stems = [stem + suffix for stem in _STEMS.get(base, (base,))]
+        if self.windows:
+            return ["nvml.lib"] if base == "nvml" else [f"{stem}.lib" for stem in stems]
+        return [f"lib{stem}.{'a' if base != name or name in _ARCHIVES else 'so'}" for stem in stems]
 
 
 def find_nvcc(machine: Machine) -> Argv:
@@ -99,7 +152,8 @@ def probe(machine: Machine, argv: Argv, host: str) -> Toolkit:
     root = os.path.normpath(facts.get("TOP", facts["_HERE_"] + "/.."))
 
     def folders(*names: str, fallback: str) -> list[str]:
-        named = [path for name in names for path in re.findall(r'"(?:-[IL])?(/[^"]*)"', facts.get(name, ""))]
+        words = (word for name in names for word in re.findall(r'"[^"]*"|\S+', facts.get(name, "")))
+        named = [path for word in words if os.path.isabs(path := re.sub("^-[IL]", "", word.strip('"')))]
         return [path for path in dict.fromkeys(map(os.path.realpath, [*named, fallback])) if os.path.isdir(path)]
 
     includes = folders("INCLUDES", "SYSTEM_INCLUDES", fallback=f"{root}/include")
@@ -119,4 +173,6 @@ def described(machine: Machine, tool: Tool) -> Toolkit:
     if not numbers:
         raise machine.file.error("cuda", "archs", "'archs' names no architecture", "write it like [80, 90]")
     supported = archs.with_variants(map(int, numbers), tool.version)
-    return Toolkit(tool, root, (f"{root}/include",), (f"{root}/lib64", f"{root}/lib64/stubs"), supported)
+    windows = machine.platform.name == "windows"
+    library_dirs = (f"{root}/lib/x64",) if windows else (f"{root}/lib64", f"{root}/lib64/stubs")
+    return Toolkit(tool, root, (f"{root}/include",), library_dirs, supported, windows)

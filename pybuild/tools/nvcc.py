@@ -9,11 +9,14 @@ from functools import cached_property
 from pybuild.action import IN, OUT, Recipe
 from pybuild.errors import BuildError
 from pybuild.model import PRIVATE, Arch, ArchRequest, Effective
-from pybuild.tools import archs, cuda_toolkit, gnu, response
+from pybuild.tools import archs, capacity, cuda_host, cuda_toolkit, response, windows
 from pybuild.tools.cuda_toolkit import Toolkit
 from pybuild.tools.gnu import DEPFILE, OPTIMISATION, preprocessor_flags, std_flags
 from pybuild.tools.host import Host
 from pybuild.tools.machine import Machine
+
+POOL = "cuda"
+_MEMORY_PER_STEP = 2 << 30
 
 _OPTIMISATION = {**OPTIMISATION, "minsizerel": ("-O1",)}
 _AWKWARD_FOLDER = re.compile(r"""[,'"\\`]""")
@@ -29,17 +32,18 @@ for name in $(sed -e '1s/^[^:]*://' -e 's/^ *//' -e 's/ *\\$//' -e 's/\\ / /g' "
     if [ -f "$name" ]; then printf '%s\n' "$name"; fi
 done | sed -e 's/[ #]/\\&/g' -e 's/\$/$$/g' -e 's/^/out: /' > "$1.new" && mv "$1.new" "$1"
 """
+_EDITOR = f"{PRIVATE}/editor"
+_EDITOR_TEXT = (
+    "// Clang includes this header in all CUDA code. This one serves editors where cuRAND is not installed.\n"
+)
 
 
 def find(machine: Machine, cxx: Callable[[], Host]) -> "Nvcc":
     if tool := machine.described("CUDACXX", "cuda", "nvcc"):
-        path = machine.file["cuda"].get("host")
-        host = type(cxx())(machine, cxx().tool._replace(argv=(path,)), None) if path else cxx()
-        return Nvcc(machine, cuda_toolkit.described(machine, tool), host)
+        return Nvcc(machine, cuda_toolkit.described(machine, tool), cuda_host.find(machine, cxx, described=True))
     argv = cuda_toolkit.find_nvcc(machine)
-    named = machine.named("CUDAHOSTCXX", "cuda", "host")
-    host = gnu.probe(machine, named, "cxx") if named else cxx()
-    return Nvcc(machine, cuda_toolkit.probe(machine, argv, host.tool.path), host)
+    host = cuda_host.find(machine, cxx, described=False)
+    return Nvcc(machine, cuda_toolkit.probe(machine, argv, cuda_host.command(host)[0]), host)
 
 
 class Nvcc:
@@ -47,8 +51,9 @@ class Nvcc:
         self.machine = machine
         self.toolkit = toolkit
         self.host = host
+        program, *flags = cuda_host.command(host)
         self.tool = toolkit.tool._replace(
-            argv=(*toolkit.tool.argv, "-ccbin", host.tool.path, *_to_host(host.tool.argv[1:])),
+            argv=(*toolkit.tool.argv, "-ccbin", program, *self._to_host(flags)),
             identity=f"{toolkit.tool.identity} {host.tool.identity}",
             files=(*toolkit.tool.files, *host.tool.files),
             note=f"host {host.tool}",
@@ -75,34 +80,115 @@ class Nvcc:
             return []
         return [] if result.returncode else sorted(set(map(int, re.findall(r"\d+", result.stdout.replace(".", "")))))
 
+    @cached_property
+    def jobs(self) -> int:
+        """The depth of POOL."""
+        chosen: int = self.machine.options["cuda_jobs"]
+        if chosen < 0:
+            raise BuildError(f"-D cuda_jobs={chosen} is negative", help="give a count, or 0 to follow the machine")
+        return chosen or capacity.jobs(_MEMORY_PER_STEP)
+
     def carries(self, source: str) -> bool:
         """Whether nvcc can take this path on its command line."""
         return not _AWKWARD_SOURCE.search(source)
 
     def compile(self, settings: Effective, forced: bool, source: str = IN) -> Recipe:
-        includes, files = _includes(settings)
+        self._check_host(settings)
+        includes, files = self._includes(settings)
+        selected = self.archs(settings.cuda_archs)
         flags = (
             *_OPTIMISATION[self.machine.build_type],
             *self._standard(settings),
-            *gencode(self.archs(settings.cuda_archs)),
-            *map(_define, settings.defines),
+            *gencode(selected, lto=settings.cuda_rdc and settings.lto),
+            *(["-rdc=true"] if settings.cuda_rdc else ()),
+            *map(self._define, settings.defines),
             *includes,
-            *_to_host([*self.host.code_flags(settings), *settings.flags.get("cuda_host_flags", ())]),
+            *self._to_host([*self.host.code_flags(settings), *settings.flags.get("cuda_host_flags", ())]),
             *settings.flags.get("cuda_flags", ()),
         )
         args = ("-MD", "-MF", DEPFILE, *(("-x", "cu") if forced else ()), "-c", source, "-o", OUT)
-        return Recipe(
+        recipe = Recipe(
             "compile",
             self.tool.argv,
             flags,
             args,
             DEPFILE,
             "gcc",
-            after=(("sh", _PRUNE, DEPFILE),),
+            pool=POOL,
             response="nvcc",
-            files=((_PRUNE, _PRUNE_TEXT), *files),
+            files=((f"{_EDITOR}/curand_mtgp32_kernel.h", _EDITOR_TEXT), *files),
             editor=self._editor(settings),
+            archs=_names(selected),
         )
+        if self.machine.on_windows:
+            return recipe
+        return recipe._replace(after=(("sh", _PRUNE, DEPFILE),), files=((_PRUNE, _PRUNE_TEXT), *recipe.files))
+
+    def device_link(self, settings: Effective, selected: Sequence[Arch], lto: bool, uneven: bool) -> Recipe:
+        """Links the relocatable code in the IN objects and archives into the object OUT.
+
+        `uneven` says that some of them lack some of the architectures, and are meant to.
+        """
+        self._check_host(settings)
+        # Hidden, so that a shared library registers its kernels with its own image, whatever its program links.
+        host_flags = self.host.code_flags(settings._replace(visibility="hidden"))
+        flags = [
+            *gencode(selected),
+            *(["-Xnvlink=--suppress-arch-warning"] if uneven else ()),
+            *self._to_host([*host_flags, *settings.flags.get("cuda_host_flags", ())]),
+            *settings.flags.get("cuda_flags", ()),
+        ]
+        args = ("-dlink", IN, "-o", OUT)
+        recipe = Recipe(
+            "device-link", self.tool.argv, tuple(flags), args, pool=POOL, response="nvcc", archs=_names(selected)
+        )
+        if not lto:
+            return recipe
+        if not (libnvvm := self.toolkit.libnvvm()):
+            return recipe._replace(args=("-dlto", *recipe.args))
+        # nvcc's -dlto would send nvlink to the toolkit's nvvm/lib64/libnvvm.so, so nvlink is told directly.
+        folder = f"{OUT}.nvvm"
+        return recipe._replace(
+            args=(f"-Xnvlink=-dlto,-nvvmpath={folder}", *recipe.args),
+            before=(("mkdir", "-p", f"{folder}/lib64"), ("ln", "-sf", libnvvm, f"{folder}/lib64/libnvvm.so")),
+        )
+
+    def _check_host(self, settings: Effective) -> None:
+        """Refuses a host compiler that the toolkit would refuse, unless nvcc says that the flags lift its check."""
+        if not self._objection:
+            return
+        flags = settings.flags.get("cuda_flags", ())
+        plan = self.machine.run([*self.tool.argv, *flags, "--dryrun", "-E", "-x", "cu", os.devnull])
+        if "__NV_NO_HOST_COMPILER_CHECK" in plan.stdout + plan.stderr:
+            return
+        raise BuildError(
+            f"{self.tool} does not work with {self.host.tool} ({self.host.tool.path}): {self._objection}",
+            help=cuda_host.remedy(self.machine, self.toolkit),
+        )
+
+    @cached_property
+    def _objection(self) -> str:
+        probed = self.toolkit.tool.files and self.host.tool.files and self.host.family == "gnu"
+        return cuda_host.objection(self.machine, self.toolkit, cuda_host.command(self.host)) if probed else ""
+
+    def _define(self, define: str) -> str:
+        # nvcc puts a define between double quotes for the shell, and escapes only the quotes in it.
+        return "-D" + _listed(define if self.machine.on_windows else re.sub(r"[\\$`]", r"\\\g<0>", define))
+
+    def _to_host(self, flags: Iterable[str]) -> list[str]:
+        # nvcc pastes these into a command line as they are.
+        quote = windows.quote if self.machine.on_windows else shlex.quote
+        return [f"-Xcompiler={_listed(quote(flag))}" for flag in flags]
+
+    def _includes(self, settings: Effective) -> tuple[Sequence[str], Sequence[tuple[str, str]]]:
+        """The include flags, and any file that they need. All take the same route, which keeps their order."""
+        flags = preprocessor_flags(settings._replace(defines=()))
+        if self.host.family != "gnu":  # Only nvcc can put these in that compiler's words.
+            return flags, []
+        if sum(map(len, flags)) > response.LIMIT:  # nvcc's own commands would be too long to start.
+            args, file = response.spill(flags, self.host.response)
+            return self._to_host(args), [file]
+        return self._to_host(flags) if any(map(_AWKWARD_FOLDER.search, flags)) else flags, []
 
     def _standard(self, settings: Effective) -> list[str]:
         if (standard := self.host.standard(settings.cxx_std)) is None:
@@ -118,15 +204,22 @@ class Nvcc:
         """The same compile in Clang's words: editors report nvcc's flags as errors."""
         flags = (
             *("-x", "cuda", f"--cuda-path={self.toolkit.root}", "--cuda-host-only", "-Wno-unknown-cuda-version"),
-            f"--cuda-gpu-arch=sm_{max(self.archs(settings.cuda_archs)).name}",
+            # The oldest, which an editor's Clang is likeliest to know.
+            f"--cuda-gpu-arch=sm_{min(self.archs(settings.cuda_archs)).number}",
+            *(["-fgpu-rdc"] if settings.cuda_rdc else ()),
+            *("-idirafter", _EDITOR),
             *std_flags(self.host.standard(settings.cxx_std), "cxx"),
             *preprocessor_flags(settings._replace(system_includes=(*settings.system_includes, *self.toolkit.includes))),
         )
         return Recipe("compile", ("clang++",), flags, ("-c", IN, "-o", OUT))
 
 
-def gencode(selected: Iterable[Arch]) -> list[str]:
-    return [f"-gencode=arch=compute_{arch.name},code={arch}" for arch in selected]
+def gencode(selected: Iterable[Arch], lto: bool = False) -> list[str]:
+    """With `lto`, an object holds intermediate code in place of machine code, which the device link then makes."""
+    return [
+        f"-gencode=arch=compute_{arch.name},code={f'lto_{arch.name}' if lto and not arch.ptx else arch}"
+        for arch in selected
+    ]
 
 
 def _listed(text: str) -> str:
@@ -134,20 +227,5 @@ def _listed(text: str) -> str:
     return re.sub(r'[\\,"]', r"\\\g<0>", text)
 
 
-def _define(define: str) -> str:
-    # nvcc puts a define between double quotes for the shell, and escapes only the quotes in it.
-    return "-D" + _listed(re.sub(r"[\\$`]", r"\\\g<0>", define))
-
-
-def _to_host(flags: Iterable[str]) -> list[str]:
-    # nvcc pastes these into a shell command as they are.
-    return [f"-Xcompiler={_listed(shlex.quote(flag))}" for flag in flags]
-
-
-def _includes(settings: Effective) -> tuple[Sequence[str], Sequence[tuple[str, str]]]:
-    """The include flags, and any file that they need. All take the same route, which keeps their order."""
-    flags = preprocessor_flags(settings._replace(defines=()))
-    if sum(map(len, flags)) > response.LIMIT:  # nvcc's own commands would be too long to start.
-        args, file = response.spill(flags, "gnu")
-        return _to_host(args), [file]
-    return _to_host(flags) if any(map(_AWKWARD_FOLDER.search, flags)) else flags, []
+def _names(selected: Iterable[Arch]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(arch.name for arch in sorted(selected)))
