@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from pybuild.action import IN, OUT
+from pybuild.action import IN, OUT, Symlink
 from pybuild.model import PRIVATE
 
 FORMAT = 1
@@ -55,7 +55,8 @@ def before(build_dir: str, files: Mapping[str, bytes], dead: Iterable[str]) -> B
 
 def keep(build_dir: str, old: Before | None) -> None:
     if old and ((new := _text(f"{build_dir}/build.ninja")) != old.manifest or old.files):
-        _append(f"{build_dir}/{FILE}", Superseded(time.time_ns(), *_missing(old.manifest, new), old.files))
+        now = os.stat(f"{build_dir}/build.ninja").st_mtime_ns  # By the clock that dates the outputs.
+        _append(f"{build_dir}/{FILE}", Superseded(now, *_missing(old.manifest, new), old.files))
 
 
 def read(build_dir: str, files: Mapping[str, bytes]) -> list[Superseded]:
@@ -93,7 +94,9 @@ def _missing(old: str, new: str) -> tuple[list[tuple[str, str]], list[str]]:
 def _replaced(build_dir: str, files: Mapping[str, bytes]) -> dict[str, str]:
     texts = {}
     for path, data in files.items():
-        with suppress(FileNotFoundError), open(f"{build_dir}/{path}", "rb") as file:
+        if isinstance(data, Symlink):
+            continue
+        with suppress(OSError), open(f"{build_dir}/{path}", "rb") as file:
             if len(old := file.read(_LARGEST_TEXT + 1)) <= _LARGEST_TEXT and old != data:
                 texts[path] = old.decode(errors="surrogateescape")
     return texts

@@ -1,0 +1,189 @@
+"""A target's effective settings, each with the definition line that it came from."""
+
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from pybuild.errors import Location
+from pybuild.explain import graph, lines
+from pybuild.explain.terminal import Json, at, count, place, short, table
+from pybuild.generate import Evaluated
+from pybuild.model import File, Group, Layer, Node, Standard
+from pybuild.resolve.plan import LINKED, Plan
+from pybuild.tools import archs
+
+_FOLDERS = ("includes", "system_includes")
+_EVERYWHERE = (*_FOLDERS, "defines", "pic", "visibility", "lto")
+_REACHING = {
+    "c": ("c_std", "c_flags"),
+    "asm": ("c_flags",),
+    "cxx": ("cxx_std", "cxx_flags"),
+    "cuda": ("cxx_std", "cuda_archs", "cuda_rdc", "cuda_runtime", "cuda_flags", "cuda_host_flags"),
+    "sycl": ("cxx_std", "sycl_include_after", "cxx_flags", "sycl_flags"),
+}
+# How the toolchains start the argument for a list's item, and for a single value.
+_ITEM_PREFIXES = ("", "-D", "-I", "-l", "-Xcompiler=")
+_VALUE_PREFIXES = {
+    "c_std": "-std=",
+    "cxx_std": "-std=",
+    "cuda_archs": "-gencode",
+    "cuda_rdc": "-rdc",
+    "visibility": "-fvisibility",
+    "lto": "-flto",
+    "pic": "-fPIC",
+}
+_SHOWN = 5  # Sources of a group.
+
+
+class Setting(NamedTuple):
+    name: str
+    value: str | bool
+    origin: str
+    target: str | None = None  # The other target or package that gave it.
+    where: Location | None = None
+
+
+def answer(build: Evaluated, name: str) -> Json:
+    plan = build.plan
+    node = graph.node(plan, name)
+    groups = [group for group in node.groups if group.language in _REACHING]
+    exported = [(node.public, "public"), (node.interface, "interface")]
+    return {
+        "name": name,
+        "kind": node.kind,
+        "where": place(node.where),
+        "directory": build.choices.build_dir,
+        "output": node.path or None,
+        "deps": [edge.as_json() for edge in graph.edges(plan, name)],
+        "compiles": [
+            {"language": each.language, "sources": each.paths, "settings": _json(compile_settings(build, node, each))}
+            for each in groups
+        ],
+        "link": _json(link_settings(build, node)),
+        "exports": _json(
+            Setting(key, _text(value), origin, None, lines.of_keyword(layer.where, key))
+            for layer, origin in exported
+            for key, values in (*layer.lists.items(), *((key, [value]) for key, value in layer.values.items()))
+            for value in values
+            if not key.endswith("inputs")
+        ),
+    }
+
+
+def compile_settings(build: Evaluated, node: Node, group: Group) -> list[Setting]:
+    layers = build.plan.layers(node, group.layer)
+    effective = build.plan.settings(node, group.layer)
+    origins = _Origins(build.plan, node)
+    found = [Setting("build_type", build.toolchain.machine.build_type, "option")]
+    for key in (*_EVERYWHERE, *_REACHING.get(group.language, ())):
+        value = getattr(effective, key, ())
+        if isinstance(value, tuple) and type(value) is tuple:
+            first: dict[object, Setting] = {}
+            for index, (layer, item) in enumerate(_items(layers, key)):
+                first.setdefault(index if key.endswith("_flags") else item, origins.setting(layer, key, item))
+            found += first.values()
+            continue
+        giver = next((layer for layer in layers[::-1] if _gives(layer.values.get(key), value)), None)
+        if key == "cuda_archs":
+            tools = build.toolchain.native if node.native else build.toolchain
+            value = " ".join(archs.describe(tools.cuda.archs(effective.cuda_archs)))
+        if giver:
+            found.append(origins.setting(giver, key, _text(value)))
+        elif value:
+            found.append(Setting(key, _text(value), "implied"))
+    return found
+
+
+def link_settings(build: Evaluated, node: Node) -> list[Setting]:
+    if node.kind not in LINKED:
+        return []
+    plan = build.plan
+    linkage, origins = plan.linkage(node), _Origins(plan, node)
+    members = [member for group in linkage.order for member in group]
+    first: dict[str, graph.Edge] = {}
+    for user in (node, *members):
+        for edge in graph.edges(plan, user.name):
+            first.setdefault(edge.dep, edge)
+    found = [
+        Setting("deps", File(member.path), edge.kind, None if edge.user == node.name else edge.user, edge.where)
+        for member in members
+        if member.path and (edge := first[member.name])
+    ]
+    for key in ("libs", "link_flags"):
+        found += [origins.setting(layer, key, item) for layer, item in _items(linkage.layers, key)]
+    return found
+
+
+def places(settings: Sequence[Setting], arguments: Iterable[str]) -> dict[str, Json | None]:
+    """The line of the setting that each argument spells, where that is plain to see."""
+    items = {prefix + str(each.value): each.where for each in settings for prefix in _ITEM_PREFIXES}
+    values = [(_VALUE_PREFIXES[each.name], each.where) for each in settings if each.name in _VALUE_PREFIXES]
+    return {
+        arg: place(items[arg] if arg in items else next((at for start, at in values if arg.startswith(start)), None))
+        for arg in arguments
+    }
+
+
+class _Origins:
+    def __init__(self, plan: Plan, node: Node) -> None:
+        self._known: dict[Layer, tuple[str, str | None]] = {}
+        for each in (*plan.nodes.values(), node):
+            owner = None if each is node else each.name
+            self._known.update(dict.fromkeys(each.projects, ("project", None)))
+            self._known.update({getattr(each, word): (word, owner) for word in ("private", "public", "interface")})
+
+    def setting(self, layer: Layer, key: str, value: str | bool) -> Setting:
+        origin = self._known.get(layer, ("sources" if layer.where else "option", None))
+        return Setting(key, value, *origin, lines.of_keyword(layer.where, key))
+
+
+def _items(layers: Iterable[Layer], key: str) -> Iterator[tuple[Layer, str]]:
+    return ((layer, item) for layer in layers for item in layer.lists.get(key, ()))
+
+
+def _gives(stated: object, effective: object) -> bool:
+    if isinstance(stated, Standard) and isinstance(effective, Standard):
+        return stated.number == effective.number
+    return stated is not None and stated == effective
+
+
+def _text(value: object) -> str | bool:
+    if isinstance(value, Standard):
+        return f"{'gnu' * value.gnu}{value.number:02}{' or later' * value.minimum}"
+    return value if isinstance(value, bool | str) else str(value)
+
+
+def _json(settings: Iterable[Setting]) -> list[Json]:
+    return [{**each._asdict(), "where": place(each.where)} for each in settings]
+
+
+def text(answer: Json) -> Iterator[str]:
+    build_dir = answer["directory"]
+
+    def rows(settings: Sequence[Json]) -> Iterator[tuple[str, ...]]:
+        for before, each in zip([None, *settings], settings, strict=False):
+            name, value = each["name"], each["value"]
+            if name in _FOLDERS or isinstance(value, File):
+                value = short(value, build_dir)
+            elif isinstance(value, bool):
+                value = "on" if value else "off"
+            elif name == "defines" or name.endswith("_flags"):
+                value = shlex.quote(value)
+            origin = each["origin"] + (f" of {each['target']}" if each["target"] else "")
+            yield "" if before and before["name"] == name else name, value, at(each["where"]), origin
+
+    output = f", built as {short(answer['output'], build_dir)}" if answer["output"] else ""
+    yield f"{answer['name']}: {graph.NOUNS[answer['kind']]} at {at(answer['where'])}{output}"
+    if answer["deps"]:
+        yield "\nDepends on"
+        yield from table((each["to"], at(each["where"]), each["kind"]) for each in answer["deps"])
+    for group in answer["compiles"]:
+        sources = [short(path, build_dir) for path in group["sources"][:_SHOWN]]
+        left = len(group["sources"]) - _SHOWN
+        more = f" and {count(left, 'more source')}" if left > 0 else ""
+        yield f"\nCompiles {', '.join(sources)}{more} as {group['language']}"
+        yield from table(rows(group["settings"]))
+    for title, key in (("Links", "link"), ("Gives its dependents", "exports")):
+        if answer[key]:
+            yield f"\n{title}"
+            yield from table(rows(answer[key]))

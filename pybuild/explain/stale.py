@@ -1,0 +1,78 @@
+"""Decides, by Ninja's rules, which steps would run after the regeneration that may be due."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from typing import Literal, NamedTuple
+
+from pybuild import paths
+from pybuild.action import Symlink
+from pybuild.explain.steps import Steps
+from pybuild.generate import Evaluated
+from pybuild.model import PRIVATE
+from pybuild.write import shell
+
+_PENDING = 1 << 70  # The date of a file that the next regeneration writes.
+
+
+class Reason(NamedTuple):
+    """Something about a step itself, as against a step before it that will run."""
+
+    kind: Literal["new", "always", "missing", "command", "newer", "unrecorded"]
+    file: str = ""
+
+
+class Stale:
+    def __init__(self, build: Evaluated, steps: Steps, roots: Iterable[str]) -> None:
+        self._steps = steps
+        self._files = {path: data for path, data in build.lowered.files.items() if not isinstance(data, Symlink)}
+        self.date = cache(self._date)
+        self.template = cache(shell.template)
+        self.order = [step for step in steps.behind(roots) if not steps.is_phony(step)]
+        self.reasons: dict[str, list[Reason]] = {}  # Of every step that would run, in order.
+        self.certain: set[str] = set()  # The others are skipped if a step before them leaves its output unchanged.
+        self.toward: dict[str, str] = {}  # For each, one that must run because of it.
+        for step in self.order:
+            files = steps.reads(step)
+            before = [maker for maker in steps.makers(files) if maker in self.reasons]
+            own = list(self._own(step, [path for path in files if steps.maker.get(path) not in self.reasons]))
+            if own or before:
+                self.reasons[step] = own
+                self.toward.update(dict.fromkeys(before, step))
+            if own or any(maker in self.certain and not steps.actions[maker].recipe.restat for maker in before):
+                self.certain.add(step)
+
+    def built(self, step: str) -> int:
+        """The date that the inputs of a step that has run are compared with."""
+        action = self._steps.actions[step]
+        dates = [self._steps.log.entries[path].date for path in action.outputs]
+        return min(dates if action.recipe.restat else [*dates, *filter(None, map(self.date, action.outputs))])
+
+    def _own(self, step: str, inputs: list[str]) -> Iterator[Reason]:
+        action, log = self._steps.actions[step], self._steps.log
+        if step.startswith(f"{PRIVATE}/always/"):
+            yield Reason("always")
+            return
+        if step in log.entries and not log.ran(self.template(action.recipe), action.inputs, step):
+            yield Reason("command")
+        if not all(path in log.entries for path in action.outputs):
+            yield Reason("new")
+            return
+        yield from (Reason("missing", path) for path in (*action.outputs, *inputs) if self.date(path) is None)
+        built = self.built(step)
+        yield from (Reason("newer", path) for path in inputs if (self.date(path) or 0) > built)
+        read = self._steps.discovered.get(step)
+        if action.recipe.deps and (read is None or (self.date(step) or 0) > read.date):
+            yield Reason("unrecorded", step)
+
+    def _date(self, path: str) -> int | None:
+        full = os.path.join(self._steps.build_dir, path)
+        written = self._files.get(paths.spell(full, self._steps.build_dir))
+        with suppress(OSError):
+            if written is not None:
+                with open(full, "rb") as file:
+                    if file.read() != written:
+                        return _PENDING
+            return os.stat(full).st_mtime_ns
+        return None if written is None else _PENDING

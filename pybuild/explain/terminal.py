@@ -1,0 +1,40 @@
+"""How answers look in a terminal."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from pybuild import paths
+from pybuild.errors import Location
+
+Json = dict[str, Any]
+
+
+def place(where: Location | None) -> Json | None:
+    return {"file": where.file, "line": where.line} if where else None
+
+
+def at(where: Json | None) -> str:
+    return str(Location(**where)) if where else ""
+
+
+def short(path: str, build_dir: str) -> str:
+    """A path from the current folder if it lies under it, and else in full."""
+    return paths.spell(paths.join(build_dir, path), os.getcwd())
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def table(rows: Iterable[Sequence[str]], indent: int = 2, right: Sequence[int] = ()) -> Iterator[str]:
+    """Aligned columns. One very long cell does not widen its column."""
+    rows = list(rows)
+    widths = [max((len(cell) for cell in cells if len(cell) <= 60), default=0) for cells in zip(*rows, strict=True)]
+    for row in rows:
+        cells = [
+            cell.rjust(width) if index in right else cell.ljust(width)
+            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
+            if cell or width
+        ]
+        yield (" " * indent + "  ".join(cells)).rstrip()
