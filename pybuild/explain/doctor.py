@@ -25,7 +25,7 @@ from pybuild.tools.toolchain import Toolchain
 from pybuild.write import folder, listing
 
 _NAMES = {"c": "C", "cxx": "C++", "cuda": "CUDA", "sycl": "SYCL"}
-_VARIABLES = {"c": "CC", "cxx": "CXX", "cuda": "CUDACXX", "sycl": "SYCLCXX"}
+_VARIABLES = {"c": ["CC"], "cxx": ["CXX"], "cuda": ["CUDACXX", "CUDAHOSTCXX"], "sycl": ["SYCLCXX"]}
 _TRIALS = {
     "c": ("trial.c", "#include <stdio.h>\nint main(void) { return puts(__FILE__) < 0; }\n"),
     "cxx": ("trial.cpp", "#include <new>\nint main() { delete new int; }\n"),
@@ -123,9 +123,10 @@ class _Doctor:
         result = build.toolchain.machine.run(["/bin/sh"], "\n".join(script))
         if result.returncode:
             said = (result.stdout + result.stderr).replace(f"{source_dir}/", "").strip().splitlines()
+            flags = " or ".join(f"-D {variable}=PATH" for variable in _VARIABLES[language])
             raise BuildError(
                 "\n".join(["it cannot build a small program:", *said[:_SHOWN]]),
-                help=f"correct the flags, install what is missing, or name another with -D {_VARIABLES[language]}=PATH",
+                help=f"correct the flags, install what is missing, or name another compiler with {flags}",
             )
         return build
 

@@ -1,0 +1,2 @@
+#include "core.h"
+int main() { return twice(0); }
