@@ -109,8 +109,14 @@ def test_ctrl_c_in_a_compile(project, tmp_path):
 
 
 def test_an_edit_during_gen_is_not_missed(project):
-    edit = "text = Path('VALUE').read_text()\nif text == '1':\n    __import__('time').sleep(0.02); Path('VALUE').write_text('2')"
-    project.define(f"{edit}\nb.write_file('seen', text)", {"VALUE": "1"}).gen()
+    body = """
+        import time
+        b.write_file("seen", text := Path("VALUE").read_text())
+        if text == "1":
+            time.sleep(0.02)
+            Path("VALUE").write_text("2")
+    """
+    project.define(body, {"VALUE": "1"}).gen()
     assert project.build() == {REGENERATE}
     assert (project.build_dir / "gen/seen").read_text() == "2"
 
