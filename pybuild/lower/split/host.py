@@ -1,0 +1,81 @@
+"""The phases that make the object.
+
+nvcc's host compile includes the device code as text, so it runs last and alone. Here the assembler adds the device
+code, so the host code compiles beside ptxas, and an edit inside a kernel does not compile it at all.
+"""
+
+import re
+from typing import NamedTuple
+
+from pybuild.action import IN, OUT, Argv, Recipe
+from pybuild.lower.split.device import EMBEDDED, Separated
+from pybuild.lower.split.dryrun import Phases
+from pybuild.lower.split.scripts import TOKENS
+from pybuild.lower.split.steps import NEW, Steps, keeping
+
+# The host flags that are known to mean the same when a compile is taken apart. Any other keeps it whole.
+_PREPROCESSOR_PAIR = ("-D", "-U", "-I", "-isystem", "-iquote", "-idirafter", "-include", "-x")
+_PREPROCESSOR = re.compile(r"-([DUI]|isystem|Wp,-[DU]).+", re.DOTALL)
+_MACHINE = re.compile(r"-m(?!llvm).+|--(target|sysroot|gcc-toolchain)=.+")
+_IGNORES_LINES = re.compile(
+    r"-(O\w*|std=.+|W[^,]*|w|pedantic(-errors)?|pthread|pipe|g0|f(no-)?("
+    r"PIC|pic|PIE|pie|plt|visibility.*|exceptions|rtti|strict-aliasing|omit-frame-pointer|stack-protector.*|"
+    r"(function|data)-sections|fast-math|math-errno|trapping-math|fp-contract=.+|unroll-loops|tree-vectorize|wrapv|"
+    r"(un)?signed-char|permissive|semantic-interposition|diagnostics-color.*|message-length=.+|random-seed=.+))"
+)
+_RECORDS_LINES = re.compile(r"-g(gdb)?[1-3]?|-gdwarf(-\d)?|-fopenmp|-f(no-)?sanitize(-recover)?=.+")
+
+
+class _Flags(NamedTuple):
+    compile: Argv
+    assemble: Argv
+    record_lines: bool
+
+
+def lower(steps: Steps, phases: Phases, source: Separated, object: str, gcc: bool) -> None:
+    fatbin = f"{steps.folder}/fatbin"
+    pack = Recipe("fatbinary", source.fatbinary[:1], source.fatbinary[1:], (f"--create={OUT}",))
+    if not (flags := _sort(phases.host)):
+        embedded = f"{steps.folder}/{EMBEDDED}"
+        pack = pack._replace(args=(*pack.args, f"--embedded-fatbin={embedded}"))
+        steps.add(pack, source.images[0], [fatbin, embedded], source.images[1:])
+        whole = steps.reading_headers("compile", phases.host, "-c", IN, "-o", OUT)._replace(pool=steps.whole.pool)
+        steps.add(whole, source.code, [object], [*source.stubs, embedded])
+        return
+
+    steps.add(pack, source.images[0], [fatbin], source.images[1:])
+    text, assembly = f"{steps.folder}/host.ii", f"{steps.folder}/host.s"
+    included = [*source.stubs, steps.write(EMBEDDED, phases.embedding.declarations)]
+    preprocess = steps.preprocess((*phases.host, "-E"))
+    compile = steps.heavy("compile", flags.compile, "-S", "-x", "c++-cpp-output")
+    if gcc and not flags.record_lines:  # Clang's names for lambdas hold their lines.
+        tokens = f"{text}.tokens"
+        after = (*preprocess.after, ("sh", TOKENS[0], OUT, f"{OUT}.tokens{NEW}"))
+        preprocess = keeping(preprocess._replace(after=after, files=(*preprocess.files, TOKENS)), f"{OUT}.tokens")
+        steps.add(preprocess, source.code, [text, tokens], included)
+    else:
+        steps.add(preprocess, source.code, [tokens := text], included)
+    compile = compile._replace(args=(*compile.args, text, "-o", OUT + NEW))
+    steps.add(keeping(compile, OUT), tokens, [assembly], after=[text])
+
+    both = steps.write("object.s", f'.include "{assembly}"\n{phases.embedding.label}.incbin "{fatbin}"\n.balign 8\n')
+    assemble = Recipe("assemble", flags.assemble[:1], flags.assemble[1:], ("-c", IN, "-o", OUT))
+    steps.add(assemble, both, [object], [assembly, fatbin])
+
+
+def _sort(argv: Argv) -> _Flags | None:
+    """The commands for the later parts of a host compile, if all its flags are known."""
+    kept = []
+    rest = iter(argv[1:])
+    for flag in rest:
+        if flag in _PREPROCESSOR_PAIR:
+            next(rest, None)
+        elif any(known.fullmatch(flag) for known in (_MACHINE, _IGNORES_LINES, _RECORDS_LINES)):
+            kept.append(flag)
+        elif not _PREPROCESSOR.fullmatch(flag):
+            return None
+    return _Flags(
+        (argv[0], *kept),
+        (argv[0], *filter(_MACHINE.fullmatch, kept), "-w"),  # Clang warns of those that an assembler has no use for.
+        any(map(_RECORDS_LINES.fullmatch, kept)),
+    )
