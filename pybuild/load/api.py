@@ -3,12 +3,12 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, NoReturn, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar, Unpack, overload
 
 from pybuild import paths
 from pybuild.config.names import Option
 from pybuild.config.request import DEFINITION
-from pybuild.errors import BuildError
+from pybuild.errors import BuildError, suggest
 from pybuild.load import steps, targets, values
 from pybuild.load.found import Compiler, Cuda
 from pybuild.load.layers import bind
@@ -16,6 +16,9 @@ from pybuild.load.scope import Scope, missing
 from pybuild.load.settings import Argument, Keywords, PathLike, Sources, Target, TargetKeywords, caller
 from pybuild.model import Project
 from pybuild.tools.machine import NotFound
+
+if TYPE_CHECKING:
+    from pybuild.load.checks import Checks
 
 Value = TypeVar("Value", bool, int, str, list[str], list[Any], Path)
 SourceList = Sequence[PathLike | Sources | Target]
@@ -107,6 +110,14 @@ class Build:
         """Settings for dependents, and no files."""
         return targets.declare_interface(self._scope, name, {**settings, "needs": needs})
 
+    def target(self, name: str) -> Target:
+        """A target that was declared earlier, in any folder."""
+        collected = self._scope.all
+        if not (node := collected.nodes.get(values.text(name, "name"))):
+            help = suggest(name, collected.nodes, "declare it first")
+            raise BuildError(f"no target '{name}' is declared yet", help=help)
+        return Target(name, node.path and f"{collected.build_dir}/{node.path}")
+
     # Files and steps
 
     def configure_file(
@@ -124,7 +135,8 @@ class Build:
         elif path not in scope.all.files:
             raise BuildError(f"the template '{path}' is not there while generating")
         text = Path(path).read_bytes() if path[0] == "/" else scope.all.files[path]
-        return self._write(output, configure(text, values, at_only))
+        scope.all.templates[scope.output(output, "output")] = path
+        return self._write(output, configure(text, values, at_only, path))
 
     def write_file(self, output: PathLike, text: str) -> Path:
         """Writes a file while generating, and only if its text changed."""
@@ -169,11 +181,53 @@ class Build:
         """A test for `pybuild test`."""
         steps.test(self._scope, program, name, args, env, cwd, labels, timeout, skip_code, needs)
 
-    def install(self, what: Target | PathLike | Sequence[Target | PathLike], to: PathLike | None = None) -> None:
+    def install(
+        self,
+        what: Target | PathLike | Sequence[Target | PathLike],
+        to: PathLike | None = None,
+        *,
+        rpath: Sequence[str] | None = None,
+    ) -> None:
         """Installs targets, files or folders, by base name, in the folder `to` of the prefix."""
-        steps.install(self._scope, what, to)
+        steps.install(self._scope, what, to, rpath)
+
+    def export(
+        self,
+        name: str,
+        targets: Sequence[Target | str],
+        *,
+        namespace: str | None = None,
+        version: str | None = None,
+        description: str = "",
+        includes: Sequence[str] | None = None,
+    ) -> None:
+        """Installs targets, with the files that make them a package for CMake and pkg-config."""
+        steps.export(self._scope, name, targets, namespace, version, description, includes)
 
     # What was found
+
+    @overload
+    def dependency(
+        self, name: str, version: str | None = None, *, components: Sequence[str] = (), required: Literal[True] = True
+    ) -> Target: ...
+    @overload
+    def dependency(
+        self, name: str, version: str | None = None, *, components: Sequence[str] = (), required: bool
+    ) -> Target | None: ...
+    def dependency(
+        self, name: str, version: str | None = None, *, components: Sequence[str] = (), required: bool = True
+    ) -> Target | None:
+        """An installed package, for `deps`, of `version` or later. None, if it is absent and not required."""
+        from pybuild.load import packages
+
+        return packages.dependency(self._scope, name, version, components, required)
+
+    @property
+    def check(self) -> "Checks":
+        """Cached questions for the compilers: `header`, `symbol`, `flag` and `compiles`."""
+        from pybuild.load.checks import Checks
+
+        return Checks(self._scope)
 
     @overload
     def program(self, name: str, required: Literal[True] = True) -> Path: ...
@@ -227,4 +281,4 @@ class Build:
         self._scope.all.toolchain.machine.warn(text, caller())
 
     def error(self, text: str) -> NoReturn:
-        raise BuildError(text, caller())
+        raise BuildError(text, caller(), self._scope.all.probes.last_failure)

@@ -1,0 +1,112 @@
+"""`b.check`: questions for the compilers."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Unpack
+
+from pybuild.errors import BuildError
+from pybuild.load import values
+from pybuild.load.layers import bind
+from pybuild.load.scope import Scope
+from pybuild.load.settings import Keywords, caller
+from pybuild.model import File, Layer
+from pybuild.probe import trial
+from pybuild.resolve.effective import merge, user_layers
+
+Language = Literal["c", "cxx", "cuda"]
+
+# The volatile keeps an optimiser from dropping the reference before the linker sees it.
+_SYMBOL = """int main(void) {{
+#ifndef {0}
+    const void *volatile address = (const void *)&{0};
+    (void)address;
+#endif
+    return 0;
+}}
+"""
+
+
+class Checks:
+    """Each answer is cached and logged. Nothing that is compiled is run, so checks work when cross-compiling."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+
+    def header(self, name: str, *, language: Language = "cxx", **settings: Unpack[Keywords]) -> bool:
+        """Whether a source that includes this header compiles."""
+        return self._passes(f"header {name}", language, _including([name], "name") + trial.MAIN, False, settings)
+
+    def symbol(
+        self, name: str, headers: Sequence[str], *, language: Language = "cxx", **settings: Unpack[Keywords]
+    ) -> bool:
+        """Whether the headers declare this macro, or this function or variable and a program that uses it links."""
+        if not re.fullmatch(r"[A-Za-z_]\w*(::[A-Za-z_]\w*)*", values.text(name, "name")):
+            raise BuildError(f"{name!r} is not a symbol's name", help="try an expression with b.check.compiles")
+        body = _SYMBOL.format(name)
+        if "::" in name:
+            body = re.sub(r"#.*\n", "", body)
+        source = _including(values.items(headers, "headers"), "headers") + body
+        return self._passes(f"symbol {name}", language, source, True, settings)
+
+    def flag(self, flag: str, *, language: Language = "cxx", link: bool = False) -> bool:
+        """Whether the compiler takes this flag without a warning about it. With `link`, whether the link does."""
+        language_name = values.choice(language, "language", trial.LANGUAGES)
+        if not re.fullmatch(r"[-/]\S.*", values.text(flag, "flag")):
+            raise BuildError(f"{flag!r} is not a flag", help="write it as the compiler takes it, like '-mavx2'")
+        # GCC takes any -Wno-... in silence.
+        tried = re.sub(r"^-Wno-(?!error\b)", "-W", flag)
+        # Compilers name a flag without its value, and linkers name only their own part of it.
+        names = [tried.partition("=")[0], *filter(None, tried.split(",")[1:][-1:])]
+        if tried != flag:  # GCC may have advice about the positive form, which is no refusal of the negative.
+            names = ["unknown", "is valid for"]
+        settings = {"link_flags" if link else f"{language_name}_flags": [tried]}
+        return self._passes(f"flag {flag}", language, trial.MAIN, link, settings, names)
+
+    def compiles(
+        self, source: str, *, language: Language = "cxx", link: bool = False, **settings: Unpack[Keywords]
+    ) -> bool:
+        """Whether this text compiles and, with `link`, links as a program."""
+        return self._passes("compiles", language, values.text(source, "source") + "\n", link, settings)
+
+    def _passes(
+        self,
+        question: str,
+        language: object,
+        source: str,
+        link: object,
+        keywords: Mapping[str, Any],
+        unmentioned: Sequence[str] = (),
+    ) -> bool:
+        where, collected = caller(), self._scope.all
+        language = values.choice(language, "language", trial.LANGUAGES)
+        user, override = user_layers(collected.toolchain.machine.options)
+        # A project's lists may name files that are not built yet, or turn a probe's warnings into errors.
+        projects = [Layer(None, {}, layer.values) for layer in self._scope.projects]
+        layers = [user, *projects, *self._with_packages(bind(self._scope, keywords, where)), override]
+        settings = merge(layers, pic=False)._replace(lto=False, cuda_rdc=False)
+        libs = [lib for layer in layers for lib in layer.lists.get("libs", ())]
+        files = [*settings.inputs, *settings.flags.get("link_inputs", ()), *(x for x in libs if isinstance(x, File))]
+        for path in (*settings.includes, *settings.system_includes, *files):
+            if path[0] != "/":
+                raise BuildError(f"a check cannot use '{path}': it runs before the build folder is written")
+        link_flags = settings.flags.get("link_flags", ())
+        attempt = trial.Trial(language, source, settings, values.flag(link, "link"), libs, link_flags, unmentioned)
+        return trial.passes(collected.probes, collected.toolchain, f"check {question}", where, attempt)
+
+    def _with_packages(self, layer: Layer) -> list[Layer]:
+        layers = [layer]
+        for name in layer.deps:
+            node = self._scope.all.nodes.get(name)
+            if node is None or node.kind not in ("package", "interface"):
+                help = "its deps may be packages, and interface libraries that are already declared"
+                raise BuildError(f"a check runs before anything is built, so it cannot use '{name}'", help=help)
+            layers += self._with_packages(node.interface)
+        return layers
+
+
+def _including(headers: Sequence[object], what: str) -> str:
+    names = [values.path(header, what) for header in headers]
+    for name in names:
+        if re.search(r'[<>"\n\0]', name):
+            raise BuildError(f"{name!r} is not a header's name", help="write it bare, like 'sys/mman.h'")
+    return "".join(f"#include <{name}>\n" for name in names)

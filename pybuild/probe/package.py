@@ -1,0 +1,63 @@
+"""What is asked of a package, what comes back, and where it may lie."""
+
+import os
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from pybuild.tools.file import parse_version
+from pybuild.tools.machine import Machine
+
+
+class Wanted(NamedTuple):
+    name: str
+    minimum: str
+    components: tuple[str, ...]
+
+    def refusal(self, version: str) -> str:
+        """Why this version will not do, if it will not."""
+        if not self.minimum:
+            return ""
+        if not parse_version(version):
+            return "states no version"
+        return f"is version {version}" if _padded(version) < _padded(self.minimum) else ""
+
+
+class Package(NamedTuple):
+    name: str  # As its finder spells it.
+    version: str
+    compile_flags: Mapping[str, Sequence[str]]  # By language: `c` and `cxx`.
+    link_flags: Sequence[str]  # With the libraries, in order.
+    components: Sequence[str] = ()
+    targets: Sequence[str] = ()
+
+
+class Missing(Exception):
+    """A finder has nothing that will do. The text says where it looked, or what was wrong with what it saw."""
+
+
+def prefixes(machine: Machine, name: str) -> list[str]:
+    """The folders that come before the system's: `prefix_path`, a Python package of this name, and conda's."""
+    sites = [folder for folder in sys.path if folder.endswith(("site-packages", "dist-packages"))]
+    modules = [folder for site in sites if os.path.isdir(folder := f"{site}/{name.lower().replace('-', '_')}")]
+    conda = "" if machine.cross else machine.options.environment.get("CONDA_PREFIX", "")
+    return list(dict.fromkeys(filter(None, [*machine.options["prefix_path"], *modules[:1], conda])))
+
+
+def system_prefixes(machine: Machine) -> list[str]:
+    if machine.target and not machine.sysroot:
+        return [f"/usr/{machine.target}", "/usr"]
+    return [f"{machine.sysroot}/usr/local", f"{machine.sysroot}/usr"]
+
+
+def library_folders(machine: Machine, prefix: str) -> list[str]:
+    """Where a prefix keeps the libraries of the system that is built for."""
+    # Debian's folders leave the vendor out of a triple.
+    triple = re.sub(r"-(unknown|pc|none)(?=-linux)", "", machine.target) or f"{os.uname().machine}-linux-gnu"
+    shared_with_host = machine.cross and prefix == "/usr"
+    return [f"{prefix}/lib/{triple}", *(() if shared_with_host else (f"{prefix}/lib", f"{prefix}/lib64"))]
+
+
+def _padded(version: str) -> tuple[int, ...]:
+    return (*parse_version(version), 0, 0, 0, 0, 0)[:6]

@@ -1,0 +1,65 @@
+"""Tries to compile, and perhaps link, a small source. What it makes is never run, so any target will do."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pybuild.action import Action
+from pybuild.errors import Location
+from pybuild.model import Effective, File
+from pybuild.probe.cache import Cache, Probe
+from pybuild.probe.package import system_prefixes
+from pybuild.tools.host import Link
+from pybuild.tools.toolchain import Toolchain
+
+MAIN = "int main(void) { return 0; }\n"
+
+_SOURCES = {"c": "probe.c", "cxx": "probe.cpp", "cuda": "probe.cu"}
+LANGUAGES = tuple(_SOURCES)
+
+
+class Trial(NamedTuple):
+    language: str
+    source: str
+    settings: Effective
+    link: bool = False
+    libs: Sequence[str] = ()
+    link_flags: Sequence[str] = ()
+    unmentioned: Sequence[str] = ()  # Words by which a compiler, though it succeeds, says that it ignores a flag.
+
+
+def passes(cache: Cache, toolchain: Toolchain, question: str, where: Location, trial: Trial) -> bool:
+    machine, source = toolchain.machine, _SOURCES[trial.language]
+    if trial.language == "cuda":
+        nvcc = toolchain.cuda
+        host, tool, recipe = nvcc.host, nvcc.tool, nvcc.compile(trial.settings, False)
+        runtime = nvcc.toolkit.libraries("cudart_static") if trial.link else ()
+    else:
+        host = toolchain.host(trial.language)
+        tool, recipe, runtime = host.tool, host.compile(trial.settings, trial.language), ()
+    actions = [Action(recipe, "", (source,), ("probe" + machine.platform.object,))]
+    if trial.link:
+        user_flags = machine.options["c_flags" if trial.language == "c" else "cxx_flags"]
+        link = Link(False, (), (*trial.libs, *runtime), trial.link_flags, (), (), "", False, (), user_flags)
+        actions.append(Action(host.link(link), "", actions[0].outputs, ("probe",)))
+    commands = [action.fill(action.recipe.argv) for action in actions]
+
+    def attempt(probe: Probe) -> bool:
+        system = [f"{prefix}/include" for prefix in system_prefixes(machine)]
+        folders = filter(os.path.isdir, [*trial.settings.includes, *trial.settings.system_includes, *system])
+        headers = re.findall(r'^\s*#\s*include\s*[<"]([^>"\n]+)', trial.source, re.MULTILINE)
+        probe.depends(os.path.join(folder, header) for folder in folders for header in headers)
+        probe.depends([*trial.settings.inputs, *(lib for lib in trial.libs if isinstance(lib, File))])
+        for name, text in ((source, trial.source), *recipe.files):
+            probe.write(name, text)
+        probe.log += [f"| {line}" for line in trial.source.splitlines()]
+        results = (probe.run(machine, command) for command in commands)
+        passed = not any(
+            result.returncode or any(flag in result.stdout + result.stderr for flag in trial.unmentioned)
+            for result in results
+        )
+        probe.log.append("yes" if passed else "no")
+        return passed
+
+    return bool(cache.answer(question, where, [str(tool), tool.identity, trial.source, commands], attempt))
