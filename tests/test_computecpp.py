@@ -502,7 +502,7 @@ def test_eigen_is_left_out_with_no_sycl_compiler(project):
 def test_the_manual(project, root, arm):
     del project.env["COMPUTECPP_DIR"]
     text = (REPOSITORY / "docs/sycl.md").read_text()
-    definition, commands, toolchain, listing = re.findall(r"```\w+\n(.*?)```", text, re.DOTALL)
+    definition, _, _, commands, toolchain, listing = re.findall(r"```\w+\n(.*?)```", text, re.DOTALL)
     toolchain = toolchain.replace("/opt/computecpp-aarch64", str(arm)).replace("/opt/computecpp", str(root))
     project.write({"BUILD.py": definition, "kernel.cpp": kernel(), "main.cpp": main(), "arm.toml": toolchain})
     (project.source / "targets").symlink_to(REPOSITORY / "targets")

@@ -1,16 +1,20 @@
-"""SYCL sources: a device pass and a host pass joined by an integration header, or the compiler's own driver."""
+"""SYCL sources: device passes and a host pass joined by an integration header, or the compiler's own driver."""
 
+import os
 from collections.abc import Sequence
 
-from pybuild.action import IN, Action
+from pybuild.action import Action, Symlink
 from pybuild.lower.context import Compiled, Context, Runtime, Unit
 from pybuild.model import Node
+from pybuild.resolve import graph
 
 
 def compile(context: Context, unit: Unit) -> list[str]:
-    node, group, settings, after = unit
+    node, group, after = unit.node, unit.group, unit.after
     tools = context.tools(node)
     sycl, host = tools.sycl, tools.sycl.host
+    context.files.update({path: Symlink(os.fsencode(target)) for path, target in sycl.symlinks.items()})
+    settings = sycl.settings(unit.settings)
     editor = host.compile(settings, "cxx", group.forced).editor
     if sycl.mode == "driver":
         return context.compile_each(unit, sycl.driver(settings, group.forced)._replace(editor=editor), sycl.tool)
@@ -19,15 +23,33 @@ def compile(context: Context, unit: Unit) -> list[str]:
     host_inputs = (context.identity(node, "cxx", host.tool), *settings.inputs)
     objects = []
     for source, stem in zip(group.paths, context.stems(unit), strict=True):
-        device = sycl.device_pass(settings, group.forced, stem)
-        context.add(Action(device.recipe, node.name, (source,), (device.code, device.header), device_inputs, after))
-        first, main = (IN, device.header) if settings.sycl_include_after else (device.header, IN)
-        recipe = host.compile(settings, "cxx", True, main, (first,))._replace(editor=editor)
+        devices, (*first, main), bundle = sycl.passes(settings, group.forced, stem)
+        for device in devices:
+            outputs = (device.code, *device.headers)
+            context.add(Action(device.recipe, node.name, (source,), outputs, device_inputs, after))
+        headers = [path for device in devices for path in device.headers]
+        recipe = host.compile(settings, "cxx", True, main, tuple(first))._replace(editor=editor)
         objects.append(stem + tools.platform.object)
-        context.add(Action(recipe, node.name, (source,), objects[-1:], (device.header, *host_inputs), after))
+        hosted = f"{stem}.host{tools.platform.object}" if bundle else objects[-1]
+        context.add(Action(recipe, node.name, (source,), (hosted,), (*headers, *host_inputs), after))
+        if bundle:
+            context.add(Action(bundle, node.name, (hosted,), objects[-1:], [device.code for device in devices]))
     return objects
 
 
 def runtime(context: Context, node: Node, compiled: Sequence[Compiled]) -> Runtime:
     """The runtime libraries arrive by themselves: every SYCL target depends on them publicly."""
-    return Runtime()
+    archives = [member for group in context.plan.linkage(node).order for member in group if member.kind == "static"]
+    units = [each.unit for member in (node, *archives) for each in context.compiled[member.name]]
+    lto = any(unit.settings.lto for unit in units if unit.group.language != "sycl")
+    return Runtime(driver=context.tools(node).sycl.linker(context.plan.settings(node), lto))
+
+
+def loaded(context: Context, node: Node) -> Sequence[str]:
+    """The libraries that belong on the run path of `node`, even if only a shared library of its own links them."""
+    plan, tools = context.plan, context.tools(node)
+    if "sycl" not in tools.found or not tools.sycl.loaded:
+        return ()
+    below = graph.postorder([node.name], lambda name: plan.used[name] + plan.nodes[name].interface.deps)
+    uses_sycl = any(group.language == "sycl" for name in below for group in plan.nodes[name].groups)
+    return tools.sycl.loaded if uses_sycl else ()

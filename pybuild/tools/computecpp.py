@@ -12,7 +12,7 @@ from pybuild.tools.file import parse_version
 from pybuild.tools.gnu import DEPFILE, preprocessor_flags
 from pybuild.tools.host import Host
 from pybuild.tools.machine import Machine, Tool, probed
-from pybuild.tools.sycl import DevicePass, Sycl
+from pybuild.tools.sycl import DevicePass, Passes, Sycl
 
 PROGRAM = "compute++"
 
@@ -30,8 +30,8 @@ _CROSS_ONLY = ("COMPUTECPP_HOST_DIR", "COMPUTECPP_TOOLCHAIN_DIR", "COMPUTECPP_SY
 _HELP = "point -D COMPUTECPP_DIR at a whole installation"
 
 
-def find(machine: Machine) -> str | None:
-    """The compute++ of the installation that the user named, or else the first in `prefix_path` or on PATH."""
+def named(machine: Machine) -> str | None:
+    """The compute++ of the installation that the user named, if any."""
     host_root = _folder(machine, "COMPUTECPP_HOST_DIR", "host_root") if machine.cross else ""
     root = _folder(machine, "COMPUTECPP_DIR", "root")
     if host_root and not root:
@@ -41,8 +41,7 @@ def find(machine: Machine) -> str | None:
         )
     if folder := host_root or root:
         return _first(PROGRAM, [f"{folder}/bin/{PROGRAM}", f"{folder}/{PROGRAM}"])
-    folders = [f"{prefix}/bin" for prefix in machine.options["prefix_path"]]
-    return machine.which([PROGRAM], [*folders, *machine.search_path])
+    return None
 
 
 def probe(machine: Machine, argv: Argv) -> Tool:
@@ -76,6 +75,9 @@ class ComputeCpp(Sycl):
         self.host = host
         is_cxx = os.path.basename(host.tool.path) == PROGRAM
         self.mode = machine.options["sycl_mode"] or ("driver" if is_cxx else "header")
+        self.msvc = host.family == "msvc"
+        if self.msvc and self.mode == "driver":
+            raise BuildError("ComputeCpp's driver mode does not work with MSVC", help="use -D sycl_mode=header")
         self.bitcode = machine.options["sycl_target"].lower() or "spir64"
         self.extension = "o" if self.bitcode.startswith("aorta-") else _EXTENSIONS.get(self.bitcode)
         if self.extension is None:
@@ -95,14 +97,16 @@ class ComputeCpp(Sycl):
         own = f"{machine.sysroot.rstrip('/')}/usr/include"
         self.includes = tuple(folder for folder in dict.fromkeys(includes) if folder != own)
 
-    def device_pass(self, settings: Effective, forced: bool, stem: str) -> DevicePass:
+    def passes(self, settings: Effective, forced: bool, stem: str) -> Passes:
         flags = ("-sycl", *self._flags(settings, ()))
         header = f"{stem}.sycl"
         language = ("-x", "c++") if forced else ()
         args = ("-sycl-ih", header, "-o", OUT, *language, "-c", IN, "-MD", "-MF", DEPFILE, "-MT", OUT)
         recipe = Recipe("device", self.tool.argv, flags, args, DEPFILE, "gcc", response="gnu")
         # The host pass writes STEM.o.
-        return DevicePass(recipe, f"{stem}.device.o" if self.extension == "o" else f"{stem}.{self.extension}", header)
+        code = f"{stem}.device.o" if self.extension == "o" else f"{stem}.{self.extension}"
+        reads = (IN, header) if settings.sycl_include_after else (header, IN)
+        return Passes([DevicePass(recipe, code, (header,))], reads)
 
     def driver(self, settings: Effective, forced: bool) -> Recipe:
         code = [*(["-g"] if "deb" in self.machine.build_type else []), *self.host.code_flags(settings)]
@@ -117,14 +121,16 @@ class ComputeCpp(Sycl):
             *("-sycl-target", self.bitcode),
             *self._standard(settings),
             *code,
+            # The host pass gets this from /MDd, and the C++ library's layouts depend on it.
+            *(["-D_DEBUG"] if self.msvc and self.machine.build_type == "debug" else []),
             *preprocessor_flags(settings),
-            *settings.flags.get("cxx_flags", ()),
+            *(() if self.msvc else settings.flags.get("cxx_flags", ())),  # compute++ reads only GCC's spellings.
             *settings.flags.get("sycl_flags", ()),
         ]
 
     def _cross(self) -> list[str]:
         machine = self.machine
-        if not machine.cross:
+        if not machine.cross or (self.msvc and machine.on_windows):
             return []
         flags = []
         toolchain = _folder(machine, "COMPUTECPP_TOOLCHAIN_DIR", "gcc_toolchain")
@@ -152,9 +158,9 @@ class ComputeCpp(Sycl):
 
     def _described(self, root: str) -> tuple[list[str], tuple[str, ...]]:
         """The include folders and libraries of an installation that is not looked at."""
-        runtime = self.machine.platform.artifact("shared", _RUNTIMES[self.machine.build_type == "debug"][0])
+        runtime = self._shared(_RUNTIMES[self.machine.build_type == "debug"][0])
         opencl = self.machine.file["sycl"].get("opencl")
-        return [f"{root}/include"], (File(f"{root}/{runtime}"), File(opencl) if opencl else "OpenCL")
+        return [f"{root}/include"], (File(f"{root}/lib/{runtime}"), File(opencl) if opencl else "OpenCL")
 
     def _installed(self, root: str) -> tuple[list[str], tuple[str, ...]]:
         """The include folders and libraries of ComputeCpp, and of OpenCL."""
@@ -192,7 +198,9 @@ class ComputeCpp(Sycl):
         return next(chain(filter(os.path.isfile, paths), filter(None, map(self.host.find_library, names))), None)
 
     def _shared(self, name: str) -> str:
-        return os.path.basename(self.machine.platform.artifact("shared", name))
+        """The file by which a shared library is linked."""
+        platform = self.machine.platform
+        return os.path.basename((platform.imports or platform.shared).format(name))
 
 
 def _folder(machine: Machine, variable: str, key: str = "") -> str:

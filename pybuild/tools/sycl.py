@@ -1,33 +1,54 @@
 """What a SYCL compiler must be able to spell."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from pybuild.action import Recipe
+from pybuild.action import Argv, Recipe
 from pybuild.model import Effective
 from pybuild.tools.host import Host
 from pybuild.tools.machine import Tool
 
 
 class DevicePass(NamedTuple):
-    """Compiles the IN source for the device. It writes the OUT file and the integration header."""
+    """Compiles the IN source into the OUT device code, and writes the headers that tell the host of its kernels."""
 
     recipe: Recipe
     code: str
-    header: str
+    headers: tuple[str, ...]
+
+
+class Passes(NamedTuple):
+    """How header mode compiles one source."""
+
+    devices: Sequence[DevicePass]
+    host_reads: Argv  # The IN source and the headers, in the order in which the host compiler must read them.
+    bundle: Recipe | None = None  # Joins the device code to the IN host object, unless a header holds that code.
 
 
 class Sycl(ABC):
     tool: Tool
     host: Host
     mode: str  # `header` or `driver`.
-    includes: tuple[str, ...]  # For whatever uses SYCL, or depends on a target that does.
+    # For whatever uses SYCL, or depends on a target that does.
+    includes: tuple[str, ...]
+    defines: tuple[str, ...] = ()
     libs: tuple[str, ...]
+    symlinks: Mapping[str, str] = {}  # What `includes` needs in the build folder.
+    loaded: tuple[str, ...] = ()  # Libraries whose folders a program must search, however indirectly it loads them.
+
+    def settings(self, wanted: Effective) -> Effective:
+        """The settings that every pass gets, given those of the definition."""
+        return wanted
 
     @abstractmethod
-    def device_pass(self, settings: Effective, forced: bool, stem: str) -> DevicePass:
-        """The first pass of header mode, with files whose names start with `stem`."""
+    def passes(self, settings: Effective, forced: bool, stem: str) -> Passes:
+        """Header mode, with files whose names start with `stem`."""
 
     @abstractmethod
     def driver(self, settings: Effective, forced: bool) -> Recipe:
         """Driver mode: compiles the IN source into the OUT object in one step."""
+
+    def linker(self, settings: Effective, lto: bool) -> Argv:
+        """The program that must drive a link that holds device code, unless the C++ compiler can."""
+        return ()

@@ -12,6 +12,7 @@ inline void verify(bool passed, const char* text, const char* file, int line) {
 }
 
 #define VERIFY_IS_EQUAL(a, b) verify((a) == (b), #a " == " #b, __FILE__, __LINE__)
+#define VERIFY_IS_APPROX(a, b) verify((a).isApprox(b, 1e-4f), #a " is about " #b, __FILE__, __LINE__)
 
 #define EIGEN_DECLARE_TEST(name)                                              \
   void test_##name();                                                         \
