@@ -179,6 +179,9 @@ def test_added_and_missing_files(built):
     assert causes["missing"]["file"] == "obj/core/core/one.c.o"
     assert causes["new"]["outputs"] == ["obj/core/core/three.c.o"]
 
+    built.write({"build/lib/libcore.a": (built.build_dir / "lib/libcore.a").read_bytes()})
+    assert [(cause["kind"], cause["file"]) for cause in confirmed(built)["causes"]] == [("rebuilt", "lib/libcore.a")]
+
     (built.build_dir / ".ninja_deps").unlink()
     assert [cause["kind"] for cause in confirmed(built)["causes"]] == ["unrecorded"]
 

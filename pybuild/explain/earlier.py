@@ -76,12 +76,11 @@ class Earlier:
         words = []
         for word in shlex.split(command):
             path = word.rpartition("@")[2]
-            if not path.endswith(".rsp"):
-                words.append(word)
-            elif text := self.present(path) if path in self._files else self.text(path, 0):
-                words += shlex.split(text)
-            else:
-                words.append(word)
+            text = path.endswith(".rsp") and (self.present(path) if path in self._files else self.text(path, 0))
+            try:
+                words += shlex.split(text) if text else [word]
+            except ValueError:  # Quoted for Windows, where an apostrophe stands alone.
+                words += str(text).splitlines()
         return words
 
 

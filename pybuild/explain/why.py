@@ -179,10 +179,10 @@ class _Tracer:
         node = plan.nodes[action.target]
         if step == node.path:
             return describe.places(describe.link_settings(self._build, node), cause.added)
-        read = {path for each in self._steps.behind([step]) for path in self._steps.actions[each].inputs}
-        groups = [group for group in node.groups if action.inputs and action.inputs[0] in group.paths]
-        groups = groups or [group for group in node.groups if not read.isdisjoint(group.paths)]
-        return describe.places(describe.compile_settings(self._build, node, groups[0]), cause.added) if groups else {}
+        # A later phase of a compile does not name its source, but the steps before it do.
+        read = (path for each in self._steps.behind([step])[::-1] for path in self._steps.actions[each].inputs)
+        group = next((group for path in read for group in node.groups if path in group.paths), None)
+        return describe.places(describe.compile_settings(self._build, node, group), cause.added) if group else {}
 
 
 def text(answer: Json) -> Iterator[str]:
