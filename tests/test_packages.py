@@ -104,7 +104,7 @@ def test_host_only_flags_work_on_cuda(project, tmp_path):
     pc = "Name: a\nDescription: a\nVersion: 1\nCflags: -Wall -Wp,-DPASSED=5 -DTEXT='\"a, b\"'\nLibs: -Wl,-z,now\n"
     Project(tmp_path / "prefix").write({"share/pkgconfig/flags.pc": pc})
     project.define(
-        'b.executable("app", ["main.cu"], deps=[b.dependency(name) for name in ("threads", "openmp", "flags", "zlib")])',
+        'b.executable("app", ["main.cu"], deps=map(b.dependency, ["threads", "openmp", "flags", "zlib"]))',
         {
             "main.cu": """
                 #include <stdio.h>

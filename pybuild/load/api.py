@@ -95,10 +95,16 @@ class Build:
         return targets.declare(self._scope, "static", name, sources, settings, whole=whole_archive)
 
     def shared_library(
-        self, name: str, sources: SourceList, *, version: str | None = None, **settings: Unpack[TargetKeywords]
+        self,
+        name: str,
+        sources: SourceList,
+        *,
+        version: str | None = None,
+        soversion: str | None = None,
+        **settings: Unpack[TargetKeywords],
     ) -> Target:
-        """The first number of `version` goes into the SONAME."""
-        return targets.declare(self._scope, "shared", name, sources, settings, version=version)
+        """`soversion` goes into the SONAME, and is by default the first number of `version`."""
+        return targets.declare(self._scope, "shared", name, sources, settings, version=version, soversion=soversion)
 
     def object_library(self, name: str, sources: SourceList, **settings: Unpack[TargetKeywords]) -> Target:
         """Objects that go into each target that lists this one among its sources."""
