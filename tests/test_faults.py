@@ -271,3 +271,10 @@ def test_files_as_windows_editors_save_them(project, encode):
     project.gen("--toolchain", "t.toml")
     project.build()
     assert project.output("app") == "142"
+
+
+def test_a_definition_saved_as_utf_16_is_named(project):
+    project.write({"BUILD.py": "def build(b): pass".encode("utf-16")})
+    assert (
+        project.gen(status=1) == "BUILD.py: error: this file holds NUL bytes, as UTF-16 does\nhelp: save it as UTF-8\n"
+    )

@@ -41,7 +41,6 @@ def evaluated(**given: Any) -> Evaluated:
 def commands(targets: tuple[str, ...], as_json: bool, dirty: bool, **given: Any) -> None:
     """List the commands that Ninja would run, and run none."""
     from pybuild.config import saved
-    from pybuild.run import ninja
     from pybuild.write import listing
 
     generated = saved.read(given["build_dir"]) is not None
@@ -50,16 +49,14 @@ def commands(targets: tuple[str, ...], as_json: bool, dirty: bool, **given: Any)
         is_path = "/" in targets[0] or targets[0].startswith(".")
         if is_path or not (generated or find_source(".") not in (None, find_source(targets[0]))):
             given["source"], targets = targets[0], targets[1:]
-    if dirty and (given["defines"] or given["undefines"] or given["toolchain"]):
-        raise BuildError(
-            "--dirty asks about the build folder as it is", help="apply the options with `pybuild gen` first"
-        )
     build = evaluated(**given)
     build_dir = build.choices.build_dir
     actions = listing.select(build.lowered, targets, build_dir)
     if dirty and generated:
-        ninja.refresh(build_dir)
-        stale = ninja.dirty(build_dir, listing.roots(build.lowered, targets, build_dir))
+        from pybuild.explain.stale import Stale
+        from pybuild.explain.steps import Steps
+
+        stale = Stale(build, Steps(build), listing.roots(build.lowered, targets, build_dir)).reasons
         actions = [action for action in actions if action.outputs[0] in stale]
     for line in (listing.as_json if as_json else listing.as_script)(actions, build_dir):
         print(line)

@@ -8,10 +8,15 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any
 
+from pybuild.errors import BuildError, Location
+
 
 def compiled(path: str) -> CodeType:
     with open(path, "rb", buffering=0) as file:
-        return compile(file.read(), path, "exec", dont_inherit=True)
+        source = file.read()
+    if b"\0" in source:  # Python's own message would not name the file.
+        raise BuildError("this file holds NUL bytes, as UTF-16 does", Location(path), "save it as UTF-8")
+    return compile(source, path, "exec", dont_inherit=True)
 
 
 class _SourceLoader(SourceFileLoader):

@@ -1,7 +1,6 @@
 """Runs Ninja in a build folder."""
 
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -39,21 +38,8 @@ def build(build_dir: str, args: Sequence[str]) -> int:
     return subprocess.call([*_command(build_dir), *args])
 
 
-def ask(build_dir: str, args: Sequence[str]) -> subprocess.CompletedProcess[str]:
-    """What Ninja prints, with nothing before a step's description."""
-    env = {**os.environ, "NINJA_STATUS": "step: "}
-    result = subprocess.run([*_command(build_dir), *args], capture_output=True, errors="surrogateescape", env=env)
-    if result.returncode:
-        raise BuildError(f"Ninja failed:\n{(result.stdout + result.stderr).strip()}")
-    return result
-
-
 def refresh(build_dir: str) -> None:
     """Regenerates the build folder if it is out of date, and builds nothing."""
-    print(end=ask(build_dir, ["build.ninja"]).stderr, file=sys.stderr)
-
-
-def dirty(build_dir: str, targets: Sequence[str]) -> set[str]:
-    """The first output of each step that Ninja would run."""
-    lines = ask(build_dir, ["-n", "--", *targets]).stdout.split("\n")
-    return {shlex.split(line)[-1] for line in lines if line.startswith("step: ")}
+    result = subprocess.run([*_command(build_dir), "build.ninja"], stdout=subprocess.DEVNULL)
+    if result.returncode:  # The cause has been printed.
+        sys.exit(result.returncode)
