@@ -14,7 +14,7 @@ FILE_NAME = re.compile(r"(?:#|//) ([\w./-]+\.\w+)\n")
 # CI runs the scripts itself, benchmarks take too long, and test_distribution covers installing.
 RUN_ELSEWHERE = re.compile(r"^(scripts/|python benchmarks/|pip install git\+).*", re.MULTILINE)
 # These pages need a special compiler or server, so the tests of their feature run their examples.
-OWN_TESTS = {"sycl"}
+OWN_TESTS = {"wheels", "sycl"}
 PAGES = [
     page
     for page in (REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md")))
