@@ -1,0 +1,62 @@
+"""Packs the project's sources."""
+
+import gzip
+import io
+import os
+import tarfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from pybuild.errors import BuildError
+from pybuild.model import PRIVATE
+from pybuild.wheel.settings import Settings
+
+_IGNORED = [".git", ".hg", "__pycache__", "/dist", "/PKG-INFO"]
+# A folder that holds one of these is a build folder or a virtual environment.
+_MARKERS = (PRIVATE, "CMakeCache.txt", "pyvenv.cfg")
+_DATE = 315619200  # The second day of 1980: a zip made from these files can hold no earlier one.
+
+Rules = list[tuple[str, GitIgnoreSpec]]  # Each with the folder that it speaks from. An earlier one wins.
+
+
+def write(settings: Settings, folder: str) -> str:
+    name = f"{settings.stem}.tar.gz"
+    date = int(os.environ.get("SOURCE_DATE_EPOCH") or _DATE)
+    own = GitIgnoreSpec.from_lines([*_IGNORED, *settings.sdist_ignore])
+    readme = settings.metadata.readme
+    needed = [Path("pyproject.toml"), *settings.licenses, *([readme.file] if readme and readme.file else [])]
+    files = sorted({*_files("", [("", own)], [os.path.realpath(folder)]), *map(str, needed)})
+
+    os.makedirs(folder, exist_ok=True)
+    with (
+        gzip.GzipFile(os.path.join(folder, name), "wb", mtime=date) as packed,
+        tarfile.open(fileobj=packed, mode="w") as archive,
+    ):
+        for path in ("PKG-INFO", *files):
+            data = bytes(settings.metadata.as_rfc822()) if path == "PKG-INFO" else Path(path).read_bytes()
+            member = tarfile.TarInfo(f"{settings.stem}/{path}")
+            member.size, member.mtime = len(data), date
+            member.mode = 0o755 if os.access(path, os.X_OK) else 0o644
+            archive.addfile(member, io.BytesIO(data))
+    return name
+
+
+def _files(folder: str, rules: Rules, above: list[str]) -> Iterator[str]:
+    """The files under `folder`, which is empty or ends in a slash. Links are followed."""
+    above = [*above, os.path.realpath(folder)]
+    if os.path.isfile(ignore := f"{folder}.gitignore"):
+        lines = Path(ignore).read_text(encoding="utf-8-sig", errors="surrogateescape").splitlines()
+        rules = [rules[0], (folder, GitIgnoreSpec.from_lines(lines)), *rules[1:]]
+    for name in os.listdir(folder or "."):
+        path = folder + name + ("/" if os.path.isdir(folder + name) else "")
+        verdicts = (spec.check_file(path.removeprefix(base)).include for base, spec in rules)
+        if next((ignored for ignored in verdicts if ignored is not None), False):
+            continue
+        if os.path.isfile(path):
+            yield path
+        elif not os.path.exists(path):
+            raise BuildError(f"the link {path} leads nowhere", help="mend it, or list it in sdist-ignore")
+        elif os.path.isdir(path) and os.path.realpath(path) not in above:
+            yield from () if any(os.path.exists(path + marker) for marker in _MARKERS) else _files(path, rules, above)

@@ -1,0 +1,97 @@
+"""What pyproject.toml and the front end's config-settings ask for."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+from pyproject_metadata import ConfigurationError, StandardMetadata
+
+from pybuild import paths
+from pybuild.config.request import Request
+from pybuild.config.toml import read_toml
+from pybuild.errors import BuildError, Location, suggest
+from pybuild.model import Project
+
+ConfigSettings = Mapping[str, str | Sequence[str]]
+
+_DEFAULTS: Mapping[str, Any] = {"prefix": ".", "python-tag": "", "options": {}, "sdist-ignore": []}
+_KINDS: Mapping[type, str] = {str: "a string", dict: "a table", list: "a list of strings"}
+
+
+class Settings:
+    """Read from the current folder, where a front end runs its backend."""
+
+    def __init__(self, config: ConfigSettings, build_dir: str) -> None:
+        self.where = Location(os.path.abspath("pyproject.toml"))
+        data = read_toml(self.where.file)
+        self.metadata = self._metadata(data)
+        table = self._table(data.get("tool", {}).get("pybuild", {}).get("wheel", {}))
+        self.prefix: str = os.path.normpath(table["prefix"])
+        self.python_tag: str = table["python-tag"]
+        self.sdist_ignore: list[str] = list(map(str, table["sdist-ignore"]))
+        if os.path.isabs(self.prefix) or paths.within(self.prefix, ".."):
+            raise BuildError(f"prefix = '{self.prefix}' leaves the wheel", self.where, "name the package's folder")
+        if not re.fullmatch(r"|py3|cp3\d+", self.python_tag):
+            help = "write 'py3' if nothing uses Python's C API, or the like of 'cp311' for the stable ABI"
+            raise BuildError(f"python-tag = '{self.python_tag}' is not a tag that pybuild knows", self.where, help)
+
+        given = {name: _text(value) for name, value in config.items()}
+        jobs = given.pop("jobs", "")
+        if not re.fullmatch(r"|[1-9][0-9]*", jobs):
+            raise BuildError(f"the setting jobs={jobs} is not a positive number")
+        self.jobs = int(jobs) if jobs else None
+        build_dir, toolchain = given.pop("build-dir", "") or build_dir, given.pop("toolchain", "")
+        defines = [f"{name}={_text(value)}" for name, value in (*table["options"].items(), *given.items())]
+        self.request = Request(build_dir, ".", defines, toolchain=toolchain)
+
+    @property
+    def stem(self) -> str:
+        """The start of the archives' names."""
+        return f"{canonicalize_name(self.metadata.name).replace('-', '_')}-{self.metadata.version}"
+
+    @property
+    def licenses(self) -> list[Path]:
+        file = getattr(self.metadata.license, "file", None)
+        return self.metadata.license_files or ([file] if file else [])
+
+    def take_version(self, projects: Sequence[Project]) -> None:
+        """A dynamic version is that of the top definition's project."""
+        if "version" not in self.metadata.dynamic:
+            return
+        text = projects[0].version if projects else ""
+        try:
+            self.metadata.version = Version(text)
+        except InvalidVersion:
+            message = f"the version is dynamic, and b.project gives {repr(text) if text else 'none'}"
+            raise BuildError(message, self.where, "write b.project(NAME, version='1.2.3')") from None
+
+    def _metadata(self, data: Mapping[str, Any]) -> StandardMetadata:
+        try:
+            metadata = StandardMetadata.from_pyproject(data, allow_extra_keys=False)
+        except (ConfigurationError, ValueError) as error:
+            raise BuildError(str(error), self.where) from None
+        if others := [name for name in metadata.dynamic if name != "version"]:
+            raise BuildError(f"only the version can be dynamic, not '{others[0]}'", self.where, "state it in [project]")
+        return metadata
+
+    def _table(self, table: object) -> dict[str, Any]:
+        if not isinstance(table, dict):
+            raise BuildError("tool.pybuild.wheel must be a table", self.where)
+        for key, value in table.items():
+            if key not in _DEFAULTS:
+                help = suggest(key, _DEFAULTS, f"choose from {', '.join(_DEFAULTS)}")
+                raise BuildError(f"unknown key '{key}' in [tool.pybuild.wheel]", self.where, help)
+            if not isinstance(value, kind := type(_DEFAULTS[key])):
+                raise BuildError(f"'{key}' in [tool.pybuild.wheel] must be {_KINDS[kind]}, not {value!r}", self.where)
+        return {**_DEFAULTS, **table}
+
+
+def _text(value: object) -> str:
+    """A value as `-D` spells it. A front end makes a list of a setting that is repeated."""
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return ";".join(map(_text, value)) if isinstance(value, list | tuple) else str(value)
