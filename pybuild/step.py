@@ -21,7 +21,7 @@ def main(step: str) -> None:
     elif step == "test":
         from pybuild.run import tests
 
-        sys.exit(tests.run(tests.read(".")))
+        sys.exit(tests.run(".", tests.read(".")))
     elif step == "install":
         from pybuild.run.install import install
 

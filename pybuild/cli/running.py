@@ -5,8 +5,7 @@ import sys
 import click
 
 from pybuild.cli import flags
-from pybuild.run import install as installer
-from pybuild.run import ninja, tests
+from pybuild.run import ninja
 
 
 @click.command()
@@ -20,14 +19,40 @@ def build(targets: tuple[str, ...], build_dir: str, jobs: int | None, verbose: b
 
 
 @click.command()
+@click.argument("names", metavar="[NAME]...", nargs=-1)
 @flags.build_dir
-@click.option("-j", "--jobs", type=click.IntRange(1), metavar="N", help="How many tests run at once.")
-def test(build_dir: str, jobs: int | None) -> None:
-    """Build what the tests need, and run them."""
+@click.option("-L", "--label", "labels", multiple=True, metavar="LABEL", help="Only tests with one of these labels.")
+@click.option("--exclude-label", "excluded", multiple=True, metavar="LABEL", help="No test with this label.")
+@click.option("--failed", is_flag=True, help="Only tests that failed when they last ran.")
+@click.option("--list", "only_list", is_flag=True, help="Print the tests and their labels, and run none.")
+@click.option("--junit", type=click.Path(dir_okay=False), metavar="FILE", help="Write the results as JUnit XML.")
+@click.option("-j", "--jobs", type=click.IntRange(1), metavar="N", help="How many steps, then tests, run at once.")
+@click.option("-v", "--verbose", is_flag=True, help="Show the output of tests that pass, too.")
+def test(
+    names: tuple[str, ...],
+    build_dir: str,
+    labels: tuple[str, ...],
+    excluded: tuple[str, ...],
+    failed: bool,
+    only_list: bool,
+    junit: str | None,
+    jobs: int | None,
+    verbose: bool,
+) -> None:
+    """Build what the tests need, and run them. A NAME may hold wildcards."""
+    from pybuild.run import tests
+
     ninja.refresh(build_dir)
-    cases = tests.read(build_dir)
-    _build_first(build_dir, [name for case in cases for name in case.needs])
-    sys.exit(tests.run(cases, jobs))
+    cases = tests.select(tests.read(build_dir), names, labels, excluded)
+    if failed:
+        failures = tests.failures(build_dir)
+        cases = [case for case in cases if case.name in failures]
+    if only_list:
+        for case in cases:
+            print(case.name + (f"\t{' '.join(case.labels)}" if case.labels else ""))
+        return
+    _build_first(build_dir, [name for case in cases for name in case.needs], jobs)
+    sys.exit(tests.run(build_dir, cases, jobs, verbose, junit))
 
 
 @click.command()
@@ -35,11 +60,13 @@ def test(build_dir: str, jobs: int | None) -> None:
 @click.option("--prefix", metavar="DIR", help="Install here, in place of the `prefix` option.")
 def install(build_dir: str, prefix: str | None) -> None:
     """Build what is installed, and copy it under the prefix. DESTDIR goes before every path."""
+    from pybuild.run import install as installer
+
     ninja.refresh(build_dir)
     _build_first(build_dir, installer.read(build_dir)["needs"])
     installer.install(build_dir, prefix)
 
 
-def _build_first(build_dir: str, needs: list[str]) -> None:
-    if needs and (status := ninja.build(build_dir, ["--", *dict.fromkeys(needs)])):
+def _build_first(build_dir: str, needs: list[str], jobs: int | None = None) -> None:
+    if needs and (status := ninja.build(build_dir, [*([f"-j{jobs}"] if jobs else []), "--", *dict.fromkeys(needs)])):
         sys.exit(status)

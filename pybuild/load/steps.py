@@ -10,7 +10,7 @@ from pybuild.errors import BuildError
 from pybuild.load import values
 from pybuild.load.scope import Scope
 from pybuild.load.settings import Target, caller
-from pybuild.model import Command, Install, Invocation, Test
+from pybuild.model import Command, Export, Install, Invocation, Test
 
 
 def _invocation(scope: Scope, argv: list[object], what: str, env: object, cwd: object, absolute: bool) -> Invocation:
@@ -98,16 +98,17 @@ def test(
     scope.all.tests[name] = Test(name, caller(), run, scope.needs(needs), tags, timeout, skip_code)
 
 
-def install(scope: Scope, what: object, to: object) -> None:
+def install(scope: Scope, what: object, to: object, rpath: object = None) -> None:
     where = caller()
-    folder = None if to is None else os.path.normpath(values.path(to or ".", "to"))
-    if folder and (os.path.isabs(folder) or paths.within(folder, "..")):
-        raise BuildError(f"to='{folder}' leaves the prefix", help="give a path relative to the prefix")
+    folder = None if to is None else _in_prefix(to, "to")
+    run_path = None if rpath is None else tuple(values.path(item, "rpath") for item in values.items(rpath, "rpath"))
+    if joined := [entry for entry in run_path or () if ":" in entry]:
+        raise BuildError(f"the run path '{joined[0]}' holds ':'", help="give each folder as an element of its own")
     for item in [what] if isinstance(what, str | os.PathLike | Target) else values.items(what, "what"):
         if isinstance(item, Target):
             if not scope.all.nodes[item.name].path:
                 raise BuildError(f"'{item.name}' builds no file that could be installed")
-            scope.all.installs.append(Install(where, item.name, "target", folder))
+            scope.all.installs.append(Install(where, item.name, "target", folder, run_path))
             continue
         if folder is None:
             raise BuildError(
@@ -118,3 +119,48 @@ def install(scope: Scope, what: object, to: object) -> None:
             scope.all.installs.append(Install(where, path, "folder", folder))
         else:
             scope.all.installs.append(Install(where, scope.input(item, "install"), "file", folder))
+
+
+def _in_prefix(value: object, what: str) -> str:
+    folder = os.path.normpath(values.text(values.path(value or ".", what), what))
+    if os.path.isabs(folder) or paths.within(folder, ".."):
+        raise BuildError(f"{what}='{folder}' leaves the prefix", help="give a path relative to the prefix")
+    return folder
+
+
+def export(
+    scope: Scope,
+    name: object,
+    targets: object,
+    namespace: object,
+    version: object,
+    description: object,
+    includes: object,
+) -> None:
+    name = values.text(name, "name")
+    namespace = name if namespace is None else values.text(namespace, "namespace").removesuffix("::")
+    for word in (name, namespace):
+        if not re.fullmatch(r"\w[\w.+-]*", word, re.ASCII):
+            raise BuildError(f"{word!r} cannot name a package", help="use ASCII letters, digits, '-', '_' and '.'")
+    if first := next((other for other in scope.all.exports if other.name.lower() == name.lower()), None):
+        raise BuildError(f"the package '{name}' is exported twice", help=f"the first is at {first.where}")
+    names = [
+        item.name if isinstance(item, Target) else values.text(item, "targets")
+        for item in values.items(targets, "targets")
+    ]
+    if not names:
+        raise BuildError(f"the package '{name}' has no targets")
+    if version is None:
+        above = [project for project in scope.all.projects if project.layer in scope.projects and project.version]
+        version = above[-1].version if above else ""
+    if not re.fullmatch(r"\d[\w.+~-]*", version := values.text(version, "version"), re.ASCII):
+        message = f"{version!r} is not a version" if version else f"the package '{name}' has no version"
+        raise BuildError(message, help="give version='1.2', here or to b.project")
+    summary = " ".join(values.text(description, "description").split())
+    folders = (
+        None if includes is None else tuple(_in_prefix(item, "includes") for item in values.items(includes, "includes"))
+    )
+    roots = tuple(scope.all.roots)
+    scope.all.exports.append(
+        Export(name, caller(), tuple(dict.fromkeys(names)), namespace, version, summary, folders, roots)
+    )

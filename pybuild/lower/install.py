@@ -1,49 +1,73 @@
-"""Decides where each installed file lands."""
+"""Records what `pybuild install` copies, and links again whatever needs another run path once it is installed."""
 
 import json
 import os
-from collections.abc import Iterator
-from typing import NamedTuple
 
-from pybuild.errors import BuildError
+from pybuild import paths
+from pybuild.lower import link
 from pybuild.lower.context import Context
-from pybuild.model import PRIVATE, Install
+from pybuild.lower.layout import Layout
+from pybuild.model import PRIVATE, Install, Node
 
 FILE = f"{PRIVATE}/installs.json"
 
-_FOLDERS = {"executable": "bin", "static": "lib", "shared": "lib"}
-
-
-class Placement(NamedTuple):
-    source: str  # A file or folder.
-    destination: str  # Relative to the prefix.
-
 
 def lower(context: Context) -> list[str]:
-    """Records the installs for `pybuild install`. Returns what must be built for it."""
-    placements = _placements(context)
-    needs = context.buildable(dict.fromkeys(source for source, _ in placements))
-    recorded = {"prefix": str(context.options["prefix"]), "files": placements, "needs": needs}
+    """Returns what must be built for the install."""
+    plan, layout, first_action = context.plan, Layout(context), len(context.actions)
+    for install in plan.declared.installs:
+        layout.add(install)
+    if plan.declared.exports:
+        from pybuild.lower import export
+
+        export.lower(context, layout)
+    files, links = [], []
+    for destination, (install, source, target) in layout.placements.items():
+        node = plan.nodes[install.source] if install.kind == "target" else None
+        if target:
+            links.append((target, destination))
+        elif node and node.kind != "static" and source == node.path:
+            files.append((_linked_for(context, layout, node, install, destination), destination))
+        else:
+            files.append((source, destination))
+    made = {action.outputs[0] for action in context.actions[first_action:]}
+    needs = list(dict.fromkeys(source for source, _ in files if source in made or source in plan.made))
+    recorded = {"format": 1, "prefix": str(context.options["prefix"]), "files": files, "links": links, "needs": needs}
     context.files[FILE] = json.dumps(recorded).encode()
     return needs
 
 
-def _placements(context: Context) -> list[Placement]:
-    sources: dict[str, tuple[str, Install]] = {}
-    for install in context.plan.declared.installs:
-        for source, folder in _files(context, install):
-            destination = os.path.normpath(os.path.join(folder, os.path.basename(source)))
-            first, other = sources.setdefault(destination, (source, install))
-            if first != source:
-                message = f"{source} and {first} would both be installed as {destination}"
-                raise BuildError(message, install.where, f"the other install is at {other.where}")
-    return [Placement(source, destination) for destination, (source, _) in sources.items()]
+def _linked_for(context: Context, layout: Layout, node: Node, install: Install, destination: str) -> str:
+    """The file to install: the one in the build folder, if its run path holds at `destination` too."""
+    origin = context.tools(node).platform.origin
+    if not origin:
+        return node.path
+    loaded = link.loaded(context, node)
+    rpath = link.run_path(context, node, destination, _installed(context, layout, node, install, loaded))
+    for entry in install.rpath or ():
+        relative = os.path.normpath(entry)
+        rpath.append(entry if entry[0] in "/$@" else origin if relative == "." else f"{origin}/{relative}")
+    rpath = list(dict.fromkeys(rpath))
+    if rpath == link.run_path(context, node, node.path, loaded):
+        return node.path
+    output = f"{context.folder(node)}/installed/{paths.plain(destination)}"
+    context.add(link.relink(context, node, output, rpath))
+    return output
 
 
-def _files(context: Context, install: Install) -> Iterator[tuple[str, str]]:
-    if install.kind == "target":
-        node = context.plan.nodes[install.source]
-        for path in (node.path, *node.links):
-            yield path, install.to or _FOLDERS[node.kind]
-    else:
-        yield install.source, install.to or "."
+def _installed(context: Context, layout: Layout, node: Node, install: Install, loaded: list[str]) -> list[str]:
+    """Where the libraries in `loaded` lie after the install. A given `rpath` stands for all that lie elsewhere."""
+    found = []
+    for path in loaded:
+        if destination := layout.find(path):
+            found.append(destination)
+        elif install.rpath is not None:
+            continue
+        elif path[0] == "/" and not any(
+            other.folder and paths.within(path, other.folder) for other in context.plan.nodes.values()
+        ):
+            found.append(path)
+        else:
+            text = f"'{node.name}' loads {path}, which is not installed: install it too, or say where it is with rpath="
+            context.toolchain.machine.warn(text, install.where)
+    return found

@@ -37,5 +37,7 @@ def lower(context: Context) -> list[str]:
         )
         for test in context.plan.declared.tests
     ]
-    context.files[FILE] = json.dumps([case._asdict() for case in cases]).encode()
+    project = next((project.name for project in context.plan.declared.projects), "tests")
+    recorded = {"format": 1, "project": project, "tests": [case._asdict() for case in cases]}
+    context.files[FILE] = json.dumps(recorded).encode()
     return list(dict.fromkeys(name for case in cases for name in case.needs))

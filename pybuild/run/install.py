@@ -1,13 +1,19 @@
-"""Copies the installed files into a prefix."""
+"""Copies the installed files into a prefix, and leaves alone those that are there already."""
 
+import filecmp
 import json
 import os
 import shutil
+import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from pybuild.errors import BuildError
 from pybuild.lower.install import FILE
+from pybuild.write.folder import write_if_changed
+
+MANIFEST = "install_manifest.txt"
 
 
 def read(build_dir: str) -> Any:
@@ -15,27 +21,81 @@ def read(build_dir: str) -> Any:
         return json.load(file)
 
 
-def install(build_dir: str, prefix: str | None = None) -> None:
+def install(build_dir: str, prefix: str | None = None, destdir: str | None = None) -> None:
     recorded = read(build_dir)
-    root = os.environ.get("DESTDIR", "") + os.path.abspath(prefix or recorded["prefix"])
-    sources: dict[str, str] = {}
+    prefix = os.path.abspath(os.path.expanduser(prefix or recorded["prefix"]))
+    root = (os.environ.get("DESTDIR", "") if destdir is None else destdir) + prefix
+    files, links = _contents(build_dir, recorded, root)
+    changed = sum(_put(os.path.join(root, place), path, None) for place, path in files.items())
+    changed += sum(_put(os.path.join(root, place), None, target) for place, target in links.items())
+    listed = "".join(f"{os.path.join(prefix, place)}\n" for place in sorted([*files, *links]))
+    write_if_changed(os.path.join(build_dir, MANIFEST), os.fsencode(listed))
+    kept = len(files) + len(links) - changed
+    print(f"Installed {changed} file{'' if changed == 1 else 's'} in {root}" + (f"; {kept} up to date" if kept else ""))
+
+
+def _contents(build_dir: str, recorded: Any, root: str) -> tuple[dict[str, str], dict[str, str]]:
+    """The source of each file and the text of each link, by place. Nothing is copied until all of them are checked."""
+    files: dict[str, str] = {}
+    links = {place: target for target, place in recorded["links"]}
+    skipped = {os.path.realpath(build_dir), os.path.realpath(root)}
     for source, destination in recorded["files"]:
-        for path, place in _files(os.path.join(build_dir, source), os.path.join(root, destination)):
-            if sources.setdefault(place, path) != path:
-                raise BuildError(f"{path} and {sources[place]} would both be installed as {place}")
-    for place, path in sources.items():
-        os.makedirs(os.path.dirname(place), exist_ok=True)
-        if os.path.lexists(place):  # Writing into the old file would crash a program that runs from it.
-            os.remove(place)
-        beside = os.path.islink(path) and sources.get(os.path.join(os.path.dirname(place), os.readlink(path)))
-        shutil.copy2(path, place, follow_symlinks=not beside)
-    print(f"Installed {len(sources)} file{'' if len(sources) == 1 else 's'} in {root}")
+        for path, place in _walk(os.path.join(build_dir, source), destination, skipped):
+            if not os.path.isfile(path):
+                cause = "is not a plain file" if os.path.exists(path) else "does not exist, or is a broken link"
+                raise BuildError(f"cannot install {path}, which {cause}")
+            if files.setdefault(place, path) != path or place in links:
+                other = links.get(place) or files[place]
+                raise BuildError(f"{path} and {other} would both be installed as {os.path.join(root, place)}")
+    for place, path in files.items():
+        if os.path.islink(path) and not os.path.isabs(target := os.readlink(path)):
+            beside = files.get(os.path.normpath(os.path.join(os.path.dirname(place), target)))
+            if beside and beside != path and os.path.samefile(beside, path):
+                links[place] = target
+    for place in (*files, *links):
+        folder = place
+        while folder := os.path.dirname(folder):
+            if folder in files or folder in links:
+                raise BuildError(f"{folder} would be installed both as a file and as the folder of {place}")
+    return {place: path for place, path in files.items() if place not in links}, links
 
 
-def _files(source: str, destination: str) -> Iterator[tuple[str, str]]:
+def _walk(source: str, destination: str, skipped: set[str]) -> Iterator[tuple[str, str]]:
+    """Links to folders are followed, except round a loop."""
     if not os.path.isdir(source):
         yield source, destination
-    for folder, _, names in os.walk(source):
-        for name in sorted(names):
-            path = os.path.join(folder, name)
-            yield path, os.path.join(destination, os.path.relpath(path, source))
+        return
+    skipped = skipped | {os.path.realpath(source)}
+    for name in sorted(os.listdir(source)):
+        if os.path.realpath(path := os.path.join(source, name)) not in skipped:
+            yield from _walk(path, f"{destination}/{name}", skipped)
+
+
+def _put(place: str, source: str | None, target: str | None) -> bool:
+    """Makes `place` a copy of `source`, or a link to `target`. Returns whether it had to."""
+    mode = 0o755 if source and os.stat(source).st_mode & stat.S_IXUSR else 0o644
+    if os.path.islink(place):
+        if os.readlink(place) == target:
+            return False
+    elif source and os.path.isfile(place):
+        same_mode = stat.S_IMODE(os.stat(place).st_mode) == mode
+        if os.path.samefile(source, place) or (same_mode and filecmp.cmp(source, place, shallow=False)):
+            return False
+    os.makedirs(os.path.dirname(place), exist_ok=True)
+    # Writing into the old file would crash a program that runs from it. The copy has today's date, so that the
+    # builds of its users notice it.
+    partial = os.path.join(os.path.dirname(place), f".pybuild-{os.getpid()}.partial")
+    try:
+        if source:
+            shutil.copyfile(source, partial)
+            os.chmod(partial, mode)
+        elif target:
+            os.symlink(target, partial)
+        os.replace(partial, place)
+    except OSError as error:
+        error.filename = source if error.filename == source and source else place
+        raise
+    finally:
+        with suppress(OSError):
+            os.remove(partial)
+    return True

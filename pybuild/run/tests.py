@@ -1,20 +1,31 @@
-"""Runs tests in parallel."""
+"""Selects tests, and runs them in parallel."""
 
+import errno
+import fnmatch
 import json
 import os
+import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Generator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, suppress
+from datetime import datetime
+from queue import Empty, SimpleQueue
+from typing import Any, NamedTuple
 
+from pybuild.errors import BuildError, suggest
 from pybuild.lower.tests import FILE, Case
+from pybuild.model import PRIVATE
+from pybuild.write.folder import write_if_changed
 
 DEFAULT_TIMEOUT = 1500
+
+_FAILED = f"{PRIVATE}/failed-tests.json"
 
 
 class Result(NamedTuple):
@@ -26,32 +37,103 @@ class Result(NamedTuple):
 
 
 def read(build_dir: str) -> list[Case]:
+    return [Case(**case) for case in _recorded(build_dir)["tests"]]
+
+
+def _recorded(build_dir: str) -> Any:
     with open(os.path.join(build_dir, FILE), "rb") as file:
-        return [Case(**case) for case in json.load(file)]
+        return json.load(file)
 
 
-def run(cases: Sequence[Case], jobs: int | None = None) -> int:
+def select(cases: Sequence[Case], names: Sequence[str], labels: Sequence[str], excluded: Sequence[str]) -> list[Case]:
+    """The tests that have one of the names or patterns, one of the labels, and none of the excluded labels."""
+    known = {case.name for case in cases}
+    wanted = set() if names else known
+    for name in names:
+        if not (matches := [name] if name in known else fnmatch.filter(known, name)):
+            raise BuildError(
+                f"no test is named '{name}'", help=suggest(name, known, "`pybuild test --list` shows them")
+            )
+        wanted.update(matches)
+    used = {label for case in cases for label in case.labels}
+    for label in labels:
+        if label not in used:
+            raise BuildError(f"no test has the label '{label}'", help=suggest(label, used))
+    chosen = [case for case in cases if case.name in wanted and set(excluded).isdisjoint(case.labels)]
+    chosen = [case for case in chosen if not labels or set(labels).intersection(case.labels)]
+    if cases and not chosen:
+        raise BuildError("no test fits all of these names and labels", help="`pybuild test --list` shows them")
+    return chosen
+
+
+def failures(build_dir: str) -> set[str]:
+    """The tests that failed when they last ran."""
+    with suppress(FileNotFoundError), open(os.path.join(build_dir, _FAILED), "rb") as file:
+        return set(json.load(file)["failed"])
+    return set()
+
+
+def run(
+    build_dir: str, cases: Sequence[Case], jobs: int | None = None, verbose: bool = False, junit: str | None = None
+) -> int:
     """Prints each result as it comes, with the output of those that did not pass. Returns the exit status."""
-    running: set[int] = set()
-    counts: Counter[str] = Counter()
-    pool = ThreadPoolExecutor(jobs or os.cpu_count())
+    started = datetime.now()
+    results: list[Result] = []
     try:
-        for number, future in enumerate(as_completed([pool.submit(_run, case, running) for case in cases]), 1):
-            result = future.result()
-            counts[result.status] += 1
-            detail = ", ".join(filter(None, [result.reason, f"{result.seconds:.2f} s"]))
-            print(f"[{number}/{len(cases)}] {result.status:7} {result.case.name} ({detail})", flush=True)
-            if result.status != "passed" and result.output:
-                print("\n".join(f"    {line}" for line in result.output.splitlines()), flush=True)
+        with closing(_results(cases, jobs)) as stream:
+            for result in stream:
+                results.append(result)
+                detail = ", ".join(filter(None, [result.reason, f"{result.seconds:.2f} s"]))
+                print(f"[{len(results)}/{len(cases)}] {result.status:7} {result.case.name} ({detail})", flush=True)
+                if (verbose or result.status != "passed") and result.output:
+                    print("\n".join(f"    {line}" for line in result.output.splitlines()), flush=True)
+    finally:  # An interrupted run still reports what it learnt.
+        failed = sorted(result.case.name for result in results if result.status == "failed")
+        still = failures(build_dir).difference(result.case.name for result in results).union(failed)
+        write_if_changed(os.path.join(build_dir, _FAILED), json.dumps({"format": 1, "failed": sorted(still)}).encode())
+        if junit:
+            from pybuild.run.junit import write
+
+            write(junit, _recorded(build_dir)["project"], results, started)
+    if failed:
+        print(f"Failed: {', '.join(failed)}")
+    counts = Counter(result.status for result in results)
+    print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")
+    return 1 if failed else 0
+
+
+def _results(cases: Sequence[Case], jobs: int | None) -> Generator[Result, None, None]:
+    """Results in the order in which they come. Meanwhile, a terminal's last line names the tests that are running."""
+    running: dict[int, str] = {}  # By process group.
+    finished: SimpleQueue[Future[Result]] = SimpleQueue()
+    pool = ThreadPoolExecutor(jobs or os.cpu_count())
+    for ending in (signal.SIGTERM, signal.SIGHUP):  # The tests have sessions of their own, which these do not reach.
+        if signal.getsignal(ending) == signal.SIG_DFL:
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
+    try:
+        for case in cases:
+            pool.submit(_run, case, running).add_done_callback(finished.put)
+        for done in range(len(cases)):
+            future = None
+            while future is None:
+                try:
+                    future = finished.get(timeout=0.2)
+                except Empty:
+                    _show(f"[{done}/{len(cases)}] running {', '.join(list(running.values()))}")
+            _show("")
+            yield future.result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         for group in list(running):
             _kill(group)
-    print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")
-    return 1 if counts["failed"] else 0
 
 
-def _run(case: Case, running: set[int]) -> Result:
+def _show(status: str) -> None:
+    if sys.stdout.isatty() and os.environ.get("TERM") != "dumb":
+        print(end=f"\r\x1b[K{status[: shutil.get_terminal_size().columns - 1]}", flush=True)
+
+
+def _run(case: Case, running: dict[int, str]) -> Result:
     started = time.monotonic()
     timeout = case.timeout or DEFAULT_TIMEOUT
     with tempfile.TemporaryFile("w+", errors="replace") as log:
@@ -68,15 +150,18 @@ def _run(case: Case, running: set[int]) -> Result:
                 start_new_session=True,
             )
         except OSError as error:
-            return Result(case, "failed", f"cannot run {case.argv[0]}: {error.strerror}", "", 0)
-        running.add(process.pid)
+            reason = f"cannot run {case.argv[0]}: {error.strerror}"
+            if error.errno == errno.ENOEXEC:
+                reason += "; if it is built for another machine, name an emulator in the toolchain file"
+            return Result(case, "failed", reason, "", 0)
+        running[process.pid] = case.name
         try:
             status, reason = _verdict(case, process.wait(timeout))
         except subprocess.TimeoutExpired:
             status, reason = "failed", f"timed out after {timeout:g} s"
             _kill(process.pid)
             process.wait()
-        running.discard(process.pid)
+        del running[process.pid]
         log.seek(0)
         return Result(case, status, reason, log.read(), time.monotonic() - started)
 

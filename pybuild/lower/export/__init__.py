@@ -1,0 +1,35 @@
+"""Makes installed targets a package for other build systems."""
+
+from pybuild.errors import BuildError
+from pybuild.lower.context import Context
+from pybuild.lower.export import cmake, pkg_config
+from pybuild.lower.export.describe import Describer
+from pybuild.lower.layout import Layout
+from pybuild.model import PRIVATE, Export, Install
+from pybuild.resolve import graph
+
+
+def lower(context: Context, layout: Layout) -> None:
+    exports = context.plan.declared.exports
+    owners: dict[str, Export] = {}
+    for export in exports:
+        for name in export.targets:
+            if (first := owners.setdefault(name, export)) is not export:
+                raise BuildError(f"'{name}' is in two packages", export.where, f"the other is at {first.where}")
+    siblings: dict[str, list[str]] = {}
+    for export in exports:
+        try:
+            package = Describer(context, layout, export, owners).package()
+            files = {**cmake.files(package), **pkg_config.files(package)}
+        except BuildError as error:
+            error.where = error.where or export.where
+            raise
+        siblings[export.name] = [other.name for other in package.siblings]
+        for path, text in files.items():
+            source = f"{PRIVATE}/packages/{export.name}/{path}"
+            context.files[source] = text.encode(errors="surrogateescape")
+            layout.add(Install(export.where, source, "file", f"{layout.libdir}/{path.rpartition('/')[0]}"))
+    for names in graph.components(siblings):
+        if len(names) > 1:
+            where = next(export.where for export in exports if export.name in names)
+            raise BuildError(f"the packages {' and '.join(names)} need each other", where, "export them as one")

@@ -1,0 +1,260 @@
+"""Works out what an export's consumers need, with every path moved from the build to the prefix."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from pybuild import paths
+from pybuild.errors import BuildError, suggest
+from pybuild.lower import cuda, link, sycl
+from pybuild.lower.context import Compiled, Context
+from pybuild.lower.export.package import PREFIX, TOOLKIT, Library, Module, Package
+from pybuild.lower.layout import Layout
+from pybuild.model import Effective, Export, File, Install, Layer, Node, Origin
+from pybuild.resolve import graph
+from pybuild.resolve.effective import merge
+
+_LINKING = ("libs", "link_flags")
+_CUDA_PACKAGE = "package:CUDA::"
+
+
+class Describer:
+    def __init__(self, context: Context, layout: Layout, export: Export, owners: Mapping[str, Export]) -> None:
+        self.context, self.plan, self.nodes = context, context.plan, context.plan.nodes
+        self.layout, self.export = layout, export
+        self.foreign = {name: owner for name, owner in owners.items() if owner is not export}
+        self.includes = [f"{PREFIX}/{folder}" for folder in self._include_folders()]
+        self.cycles = {name: len(component) for component in self.plan.order for name in component}
+        self.installed = {node.interface for node in self.nodes.values() if node.kind == "package"}
+        self.toolkit = self.toolkit_version = ""
+
+    def package(self) -> Package:
+        export, nodes = self.export, self.nodes
+        self._install()
+        listed = [name for name in export.targets if nodes[name].kind != "executable"]
+        device, relocatable = self._device_link(listed)
+        reached = graph.postorder(export.targets, lambda name: () if self._is_outside(name) else self._edges(name))
+        libraries = [self._library(nodes[name]) for name in reached if not self._is_outside(name)]
+        if device:
+            libraries = [
+                each._replace(links=(*each.links, device.name)) if each.name in relocatable else each
+                for each in libraries
+            ] + [device]
+        groups = {export.name: listed} if listed else {}
+        if len(listed) > 1:
+            groups.update({f"{export.name}-{name}": [name] for name in listed})
+        modules = [self._module(name, targets, device, relocatable) for name, targets in groups.items()]
+        named = dict.fromkeys(name for each in libraries for name in (*each.uses, *each.links))
+        origins = {name: origin for name in named if name in nodes and any(origin := self._origin(nodes[name]))}
+        owners = {name: self.foreign[name] for name in named if name in self.foreign}
+        platform, libdir = self.context.toolchain.platform, self.layout.libdir
+        return Package(
+            export, platform, libdir, libraries, origins, owners, modules, self.toolkit, self.toolkit_version
+        )
+
+    def _include_folders(self) -> Sequence[str]:
+        if self.export.includes is None:
+            return ["include"] if self.layout.fills("include") else []
+        for folder in self.export.includes:
+            if not self.layout.fills(folder):
+                raise BuildError(f"'includes' names '{folder}', and nothing is installed there")
+        return self.export.includes
+
+    def _install(self) -> None:
+        """Installs the targets, and whatever linking or loading them needs."""
+        for name in self.export.targets:
+            if name not in self.nodes:
+                raise BuildError(f"cannot export the unknown target '{name}'", help=suggest(name, self.nodes))
+            if self.nodes[name].kind in ("object", "package"):
+                help = "export a library that holds or uses it"
+                raise BuildError(f"'{name}' builds no file that could be exported", help=help)
+        below = graph.postorder(self.export.targets, self._all_edges)
+        loaded = [name for name in below if self.nodes[name].kind == "shared"]
+        for name in [*graph.postorder(self.export.targets, self._edges), *loaded]:
+            self.layout.require(self.nodes[name], self.export.where)
+
+    def _all_edges(self, name: str) -> Sequence[str]:
+        return self.plan.used[name] + self.nodes[name].interface.deps
+
+    def _edges(self, name: str) -> Sequence[str]:
+        """The dependencies that a consumer sees."""
+        node = self.nodes[name]
+        if node.kind == "executable":
+            return ()
+        return node.public.deps + node.interface.deps if node.kind == "shared" else self._all_edges(name)
+
+    def _is_outside(self, name: str) -> bool:
+        return name in self.foreign or any(self._origin(self.nodes[name]))
+
+    def _origin(self, node: Node) -> Origin:
+        if not node.name.startswith(_CUDA_PACKAGE):
+            return node.origin
+        self._need_toolkit()
+        target = node.name.removeprefix("package:")
+        # CMake has no target for this one.
+        return Origin() if target == "CUDA::cudadevrt" else Origin(("CUDAToolkit", self.toolkit_version), (target,))
+
+    def _need_toolkit(self) -> None:
+        nvcc = self.context.toolchain.cuda
+        self.toolkit = nvcc.toolkit.library_dirs[0]
+        self.toolkit_version = ".".join(map(str, nvcc.tool.version[:2]))
+
+    def _library(self, node: Node) -> Library:
+        file = self.layout.find(node.path) or ""
+        if node.kind == "executable":
+            return Library(node.name, node.kind, Effective(), file=file)
+        own = () if node.kind == "shared" else (*node.projects, node.private)
+        runtime = self._runtime(node, self.context.compiled[node.name]) if node.kind == "static" else ()
+        settings = self._settings((node.public, node.interface), (*own, node.public, node.interface), runtime)
+        if node.kind != "package":
+            settings = settings._replace(includes=(*self.includes, *settings.includes))
+        uses = tuple(dict.fromkeys(node.public.deps + node.interface.deps))
+        links = tuple(name for name in dict.fromkeys(self._edges(node.name)) if name not in uses)
+        if not node.path:
+            return Library(node.name, "interface", settings, uses, links)
+        below = graph.postorder(self.plan.used[node.name], self._all_edges) if node.kind == "shared" else ()
+        return Library(
+            node.name,
+            node.kind,
+            settings,
+            uses,
+            links,
+            file,
+            linkable=self.layout.find(node.links[-1] if node.links else link.linkable(self.context, node)) or "",
+            soname=os.path.basename(node.links[0] if node.links else node.path),
+            whole=node.whole_archive,
+            absorbs=[self.layout.find(self.nodes[name].path) or "" for name in below if self.nodes[name].whole_archive],
+            cycle=self.cycles[node.name],
+            is_c=all(each.unit.group.language in ("c", "asm") for each in self.context.compiled[node.name]),
+        )
+
+    def _module(self, name: str, targets: Sequence[str], device: Library | None, relocatable: Sequence[str]) -> Module:
+        consumer = self._consumer(name, targets)
+        members = self._members(consumer)
+        layers = self.plan.layers(consumer)[1:]  # The first is this build's own options.
+        if device and any(member.name in relocatable for member in members):
+            members = self._members(consumer := self._consumer(name, [*targets, *relocatable]))
+        else:
+            device = None
+        required = [member for member in members if member.origin.modules]
+        skipped = {member.interface for member in required}
+        for member in members:
+            self._origin(member)
+        held = [each for member in members if member.kind == "static" for each in self.context.compiled[member.name]]
+        settings = self._settings(
+            [layer for layer in layers if layer not in skipped],
+            [layer for layer in self.plan.linkage(consumer).layers[1:] if layer not in skipped],
+            self._runtime(consumer, held),
+        )
+        return Module(
+            name,
+            settings._replace(includes=(*self.includes, *settings.includes)),
+            [*(self._library(member) for member in members if member.path), *filter(None, [device])],
+            list(dict.fromkeys(module for member in required for module in member.origin.modules)),
+        )
+
+    def _consumer(self, name: str, targets: Sequence[str]) -> Node:
+        # No target's name holds a slash.
+        consumer = self.plan.consumer(f"export/{name}", targets, self.nodes[targets[0]])._replace(projects=())
+        self.context.compiled[consumer.name] = []
+        return consumer
+
+    def _members(self, consumer: Node) -> list[Node]:
+        return [member for group in self.plan.linkage(consumer).order for member in group]
+
+    def _device_link(self, targets: Sequence[str]) -> tuple[Library | None, list[str]]:
+        """An archive of the device-linked code of all the static libraries with relocatable code, and their names.
+
+        A linker takes its one member only if the consumer has run no device link of its own. Such a link must
+        not see it, or it would skip that code as linked already, so its name is not a library's.
+        """
+        if not targets:
+            return None, []
+        context, name = self.context, f"{self.export.name}-device-link"
+        consumer = self._consumer(name, targets)
+        archives = [member.name for member in self._members(consumer) if member.kind == "static"]
+        code = {
+            member: [each for each in _of(context.compiled[member], "cuda") if each.unit.settings.cuda_rdc]
+            for member in archives
+        }
+        relocatable = [member for member in archives if code[member]]
+        if all(member in self.foreign for member in relocatable):
+            return None, []
+        if name in self.nodes:
+            raise BuildError(f"the package needs the name '{name}', which a target has", help="rename the target")
+        held = [each for member in relocatable for each in code[member]]
+        consumer = consumer._replace(projects=held[0].unit.node.projects, private=Layer(None, {}, {"pic": True}))
+        context.compiled[consumer.name] = [Compiled(held[0].unit, cuda.runtime(context, consumer, held).objects)]
+        path = f"{context.folder(consumer)}/{self.export.name}.dlink"
+        link.archive(context, consumer._replace(path=path))
+        self.layout.add(Install(self.export.where, path, "file", self.layout.libdir))
+        file = self.layout.find(path) or ""
+        settings = self._settings((), (), self._runtime(consumer, held))
+        return Library(name, "static", settings, (), relocatable, file, file, cycle=2, device_linked=True), relocatable
+
+    def _runtime(self, node: Node, compiled: Sequence[Compiled]) -> list[Layer]:
+        """What the languages in an archive add to the link that absorbs it."""
+        layers = []
+        if (own := _of(compiled, "cuda")) and (libs := cuda.runtime_libraries(self.context, node, own)):
+            self._need_toolkit()
+            layers.append(Layer(None, {"libs": tuple(libs)}, {}))
+        if own := _of(compiled, "sycl"):
+            runtime = sycl.runtime(self.context, node, own)
+            layers.append(Layer(None, {"libs": tuple(runtime.libs), "link_flags": runtime.driver[1:]}, {}))
+        return layers
+
+    def _settings(self, compiling: Iterable[Layer], linking: Iterable[Layer], runtime: Sequence[Layer]) -> Effective:
+        """The compile settings of some layers, and the link settings of others."""
+        layers = []
+        for is_link, group in ((False, compiling), (True, [*linking, *runtime])):
+            for layer in group:
+                lists = {
+                    key: tuple(self._moved(layer, key, layer in self.installed or layer in runtime))
+                    for key in layer.lists
+                    if (key in _LINKING) == is_link and not key.endswith("inputs")
+                }
+                layers.append(Layer(layer.where, lists, {} if is_link else layer.values))
+        return merge(layers, pic=False)
+
+    def _moved(self, layer: Layer, key: str, is_installed: bool) -> Iterable[str]:
+        """One list of a layer, as it reads outside this build."""
+        named = sorted(layer.lists.get("link_inputs" if key == "link_flags" else "inputs", ()), key=len, reverse=True)
+        for item in layer.lists[key]:
+            if isinstance(item, File) and self.toolkit and paths.within(item, self.toolkit):
+                yield File(TOOLKIT + item[len(self.toolkit) :])
+            elif is_installed and key.endswith("includes") and item[0] != "/":  # A folder of links to SYCL's headers.
+                yield from map(os.path.dirname, self.context.toolchain.sycl.symlinks.values())
+            elif is_installed:
+                yield item
+            elif key.endswith("includes"):
+                if not self._is_local(item):  # The installed headers stand for the others.
+                    yield item
+            elif isinstance(item, File):
+                yield File(self._file(item, layer, key))
+            else:
+                if named and key.endswith("_flags"):
+                    item = re.sub("|".join(map(re.escape, named)), lambda path: self._file(path[0], layer, key), item)
+                for root in (self.context.build_dir, *self.export.roots):
+                    if re.search(rf"{re.escape(root)}(?![\w.-])", item.replace(PREFIX + "/", "")):
+                        raise self._refusal(
+                            item, layer, key, "make it private to a shared library, or leave the path out"
+                        )
+                yield item
+
+    def _is_local(self, path: str) -> bool:
+        return path[0] != "/" or any(paths.within(path, root) for root in self.export.roots)
+
+    def _file(self, path: str, layer: Layer, key: str) -> str:
+        if destination := self.layout.find(path):
+            return f"{PREFIX}/{destination}"
+        if self._is_local(path):
+            raise self._refusal(path, layer, key, "install that file too")
+        return path
+
+    def _refusal(self, text: str, layer: Layer, key: str, help: str) -> BuildError:
+        message = f"'{key}' would put a path of this build into the package '{self.export.name}': {text}"
+        return BuildError(message, layer.where, help)
+
+
+def _of(compiled: Sequence[Compiled], language: str) -> list[Compiled]:
+    return [each for each in compiled if each.unit.group.language == language]

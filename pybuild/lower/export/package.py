@@ -1,0 +1,54 @@
+"""A package as plain data, in no build system's words."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from pybuild.model import Effective, Export, Origin
+from pybuild.tools.platform import Platform
+
+# Slots for the folders that only a consumer knows.
+PREFIX = "\0prefix\0"
+TOOLKIT = "\0toolkit\0"  # CUDA's library folder.
+
+
+class Library(NamedTuple):
+    """A target, with what it gives its users itself, and not through `uses`."""
+
+    name: str
+    kind: str  # `static`, `shared`, `executable` or `interface`.
+    settings: Effective  # Its `flags` hold `libs` and `link_flags` too.
+    uses: Sequence[str] = ()
+    links: Sequence[str] = ()  # Needed for the link alone.
+    file: str = ""  # Relative to the prefix, as the next one is.
+    linkable: str = ""
+    soname: str = ""
+    whole: bool = False
+    absorbs: Sequence[str] = ()  # The whole archives that a shared library holds or loads.
+    cycle: int = 1  # How many archives need each other.
+    is_c: bool = False
+    device_linked: bool = False  # For the host's linker alone.
+
+
+class Module(NamedTuple):
+    """All that it takes to use some targets, in one flat list."""
+
+    name: str
+    settings: Effective
+    libraries: Sequence[Library]  # In link order.
+    requires: Sequence[str]
+
+
+class Package(NamedTuple):
+    export: Export
+    platform: Platform
+    libdir: str
+    libraries: Sequence[Library]
+    origins: Mapping[str, Origin]  # The installed packages among `uses` and `links`.
+    owners: Mapping[str, Export]  # The targets among them that belong to this build's other packages.
+    modules: Sequence[Module]
+    toolkit: str  # What TOOLKIT is on this machine, if the package needs CUDA.
+    toolkit_version: str
+
+    @property
+    def siblings(self) -> list[Export]:
+        return list(dict.fromkeys(self.owners.values()))

@@ -1,0 +1,83 @@
+"""Puts the `launcher` before each compile that it can run, and the steps that stay on this machine in a pool."""
+
+import os
+from typing import NamedTuple
+
+from pybuild.action import PHONY, Argv, Recipe
+from pybuild.errors import BuildError
+from pybuild.lower.context import Context, Unit
+from pybuild.tools.machine import Machine
+
+POOL = "local"
+
+_DISTRIBUTORS = ("distcc", "icecc")
+
+
+class Launcher(NamedTuple):
+    local: Argv  # What runs the compiler on this machine: a cache, or any other wrapper.
+    remote: Argv  # What sends it elsewhere.
+
+    def has(self, program: str) -> bool:
+        return program in map(os.path.basename, self.local)
+
+
+def apply(context: Context) -> None:
+    launcher = _parse(context.toolchain.machine)
+    context.pools[POOL] = os.cpu_count() or 1
+    lowered = [each.unit for compiled in context.compiled.values() for each in compiled]
+    units = {(unit.node.name, source): unit for unit in lowered for source in unit.group.paths}
+    changed: dict[int, Recipe] = {id(PHONY): PHONY}  # Siblings must go on sharing one recipe.
+    actions = []
+    for action in context.actions:
+        if id(action.recipe) not in changed:
+            unit = units[action.target, action.inputs[0]] if action.recipe.kind == "compile" else None
+            changed[id(action.recipe)] = _launched(context, launcher, action.recipe, unit)
+        actions.append(action._replace(recipe=changed[id(action.recipe)]))
+    context.actions[:] = actions
+
+
+def _parse(machine: Machine) -> Launcher:
+    words: list[str] = list(machine.options["launcher"])
+    start = next((index for index, word in enumerate(words) if os.path.basename(word) in _DISTRIBUTORS), len(words))
+    for index in {0, start} - {len(words)}:
+        if not (found := machine.which([words[index]])):
+            raise BuildError(f"found no launcher '{words[index]}'", help="install it, or remove it with -U launcher")
+        words[index] = found
+    launcher = Launcher(tuple(words[:start]), tuple(words[start:]))
+    if launcher.remote and launcher.has("sccache"):
+        raise BuildError(
+            f"sccache cannot hand a compile on to {os.path.basename(launcher.remote[0])}",
+            help="use ccache with it, or sccache's own scheduler",
+        )
+    return launcher
+
+
+def _launched(context: Context, launcher: Launcher, recipe: Recipe, unit: Unit | None) -> Recipe:
+    pooled = recipe._replace(pool=recipe.pool or POOL)
+    if unit is None:
+        return pooled
+    tools, language = context.tools(unit.node), unit.group.language
+    if language == "cuda":
+        return _wrapped(launcher._replace(remote=()), pooled, tools.cuda.host.tool.id, "-Xcompiler=")
+    if language == "sycl" and tools.sycl.mode == "driver":  # Its preprocessed text leaves the device's pass out.
+        return pooled
+    compiler = (tools.sycl.host if language == "sycl" else tools.host(language)).tool.id
+    if recipe.files:  # A response file is not sent along.
+        return _wrapped(launcher._replace(remote=()), pooled, compiler)
+    return _wrapped(launcher, recipe, compiler)
+
+
+def _wrapped(launcher: Launcher, recipe: Recipe, host: str, to_host: str = "") -> Recipe:
+    """Commands name no build folder. With debug information each cache would still hash it, unless told not to."""
+    env, flags, words = recipe.env, recipe.flags, launcher.local
+    if launcher.has("ccache"):
+        env += (("CCACHE_NOHASHDIR", "1"),)
+        # As an argument, the distributor would be taken for the compiler.
+        env += (("CCACHE_PREFIX", " ".join(launcher.remote)),) if launcher.remote else ()
+    else:
+        words += launcher.remote
+    if launcher.has("sccache"):
+        # Its direct mode would check the generated headers of the folder that filled the cache, and serve stale code.
+        env += (("SCCACHE_DIRECT", "false"),)
+        flags += (f"{to_host}-fno-working-directory",) if host == "gcc" else ()
+    return recipe._replace(tool=(*words, *recipe.tool), flags=flags, env=env)

@@ -1,0 +1,74 @@
+"""Where each installed file lands."""
+
+import os
+from typing import NamedTuple
+
+from pybuild import paths
+from pybuild.errors import BuildError, Location
+from pybuild.lower import link
+from pybuild.lower.context import Context
+from pybuild.model import Install, Node
+
+
+class Placement(NamedTuple):
+    install: Install
+    source: str  # A file or folder.
+    link: str = ""  # What it points to, if it is another name of a shared library.
+
+
+class Layout:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.libdir = os.path.normpath(context.options["libdir"])
+        if os.path.isabs(self.libdir) or paths.within(self.libdir, ".."):
+            raise BuildError(f"-D libdir={self.libdir} leaves the prefix", help="give a path relative to the prefix")
+        self.placements: dict[str, Placement] = {}  # By destination, which is relative to the prefix.
+        self._destinations: dict[str, str] = {}  # The first of each source.
+
+    def add(self, install: Install) -> None:
+        if install.kind != "target":
+            self._place(Placement(install, install.source), install.to or ".")
+            return
+        node = self._context.plan.nodes[install.source]
+        linkable = link.linkable(self._context, node)
+        runs = node.kind == "executable" or linkable != node.path
+        folder = install.to or ("bin" if runs else self.libdir)
+        self._place(Placement(install, node.path), folder)
+        for name in node.links:
+            self._place(Placement(install, name, os.path.basename(node.path)), folder)
+        if linkable != node.path:
+            self._place(Placement(install, linkable), install.to or self.libdir)
+
+    def require(self, node: Node, where: Location) -> None:
+        """Installs a target in its usual folder, unless it has a place."""
+        if node.path and node.path not in self._destinations:
+            self.add(Install(where, node.name, "target", None))
+
+    def find(self, source: str) -> str | None:
+        """Where a file is installed, by itself or with a folder."""
+        folder = source
+        while folder not in ("", "/"):
+            if folder in self._destinations:
+                return self._destinations[folder] + source[len(folder) :]
+            folder = os.path.dirname(folder)
+        return None
+
+    def fills(self, folder: str) -> bool:
+        """Whether anything is installed in this folder of the prefix."""
+        return folder == "." or any(
+            paths.within(destination, folder)
+            or (paths.within(folder, destination) and os.path.isdir(placement.source + folder[len(destination) :]))
+            for destination, placement in self.placements.items()
+        )
+
+    def _place(self, placement: Placement, folder: str) -> None:
+        install, source, _ = placement
+        destination = os.path.normpath(os.path.join(folder, os.path.basename(source)))
+        first = self.placements.setdefault(destination, placement)
+        other = f"the other install is at {first.install.where}"
+        if first.source != source:
+            message = f"{source} and {first.source} would both be installed as {destination}"
+            raise BuildError(message, install.where, other)
+        if first.install.rpath != install.rpath:
+            raise BuildError(f"{destination} would be installed with two different run paths", install.where, other)
+        self._destinations.setdefault(source, destination)

@@ -1,0 +1,245 @@
+"""Exported packages, installed, moved, and then used through the real CMake and pkg-config."""
+
+import shlex
+import shutil
+
+import pytest
+from support import Project, need, need_cuda, need_gpu
+
+GPU_LIBRARY = {
+    "include/wave.h": "int wave_checksum();\nint wave_on_gpu(int);\n",
+    "include/wave.cuh": "__device__ int twice(int);\n",
+    "twice.cu": "__device__ int twice(int x) { return 2 * x; }",
+    "wave.cu": """
+        #include "wave.cuh"
+        __global__ void kernel(int* x) { *x = twice(*x); }
+        int wave_on_gpu(int x) {
+            int* p;
+            if (cudaMallocManaged(&p, sizeof x)) return -1;
+            *p = x;
+            kernel<<<1, 1>>>(p);
+            return cudaDeviceSynchronize() ? -2 : *p;
+        }
+    """,
+    "checksum.cpp": '#include <zlib.h>\nint wave_checksum() { return adler32(1, (const Bytef*)"a", 1); }',
+    "plugin.cpp": '#include <cstdio>\nstatic int registered = std::printf("plugin ");',
+}
+HOST_MAIN = """
+    #include <cstdio>
+    #include <wave.h>
+    int main() { std::printf("%d %d %d", WAVE_LEVEL, wave_checksum(), wave_on_gpu(21)); }
+"""
+DEVICE_MAIN = "#include <wave.cuh>\n__global__ void own(int* x) { *x = twice(*x); }\n" + HOST_MAIN
+
+
+def shipped(project, *options):
+    """Installs and moves the prefix, and deletes the project. No package file may name any of the old places."""
+    first, moved = project.source.parent / "first", project.source.parent / "moved é"
+    project.gen(*options)
+    project.pybuild("install", "--prefix", first)
+    project.build()
+    assert project.pybuild("install", "--prefix", first).count("Installed 0 files") == 1
+    first.rename(moved)
+    shutil.rmtree(project.source)
+    for path in (*moved.rglob("*.cmake"), *moved.rglob("*.pc")):
+        assert str(project.source.parent) not in path.read_text()
+    return moved
+
+
+def cmake(user, prefix, text, *options, languages="CXX", status=0):
+    user.write({"CMakeLists.txt": f"cmake_minimum_required(VERSION 3.22)\nproject(user {languages})\n{text}"})
+    options = (f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_RUNTIME_OUTPUT_DIRECTORY=bin", "-Werror=dev", *options)
+    output = user.run(need("cmake"), "-B", "build", "-G", "Ninja", *options, status=status)
+    return " ".join(output.split()) if status else user.ninja("-j1")
+
+
+def flags(user, prefix, *args, libdir="lib"):
+    return shlex.split(user.run(need("pkg-config"), *args, PKG_CONFIG_PATH=prefix / libdir / "pkgconfig"))
+
+
+@pytest.fixture
+def user(tmp_path):
+    return Project(tmp_path / "user")
+
+
+@pytest.fixture(scope="module")
+def wave(tmp_path_factory):
+    need_cuda()
+    need("/usr/include/zlib.h")
+    project = Project(tmp_path_factory.mktemp("wave") / "project").define(
+        """
+        b.project("wave", version="1.2.0", cuda_archs=["80"], cuda_rdc=True)
+        public = Settings(includes=["include"], defines=["WAVE_LEVEL=3"], cxx_std=17)
+        plugin = b.static_library("plugin", ["plugin.cpp"], whole_archive=True)
+        math = b.static_library("math", ["twice.cu"])
+        deps = [math, plugin, b.dependency("zlib", version="1.2")]
+        b.export("wave", [b.static_library("wave", ["wave.cu", "checksum.cpp"], deps=deps, public=public)])
+        b.install(b.glob("include/*"), "include")
+        """,
+        GPU_LIBRARY,
+    )
+    return shipped(project)
+
+
+def with_cmake(user, prefix):
+    text = "find_package(wave 1.1 REQUIRED)\nadd_executable(app main.cpp)\ntarget_link_libraries(app wave::wave)"
+    cmake(user.write({"main.cpp": HOST_MAIN}), prefix, text)
+
+
+def with_cmake_and_a_device_link(user, prefix):
+    text = "find_package(wave REQUIRED)\nadd_executable(app main.cu)\ntarget_link_libraries(app wave::wave)"
+    options = ("-DCMAKE_CUDA_ARCHITECTURES=80", "-DCMAKE_CUDA_SEPARABLE_COMPILATION=ON")
+    cmake(user.write({"main.cu": DEVICE_MAIN}), prefix, text, *options, languages="CXX CUDA")
+
+
+def with_pkg_config(user, prefix):
+    user.write({"main.cpp": HOST_MAIN, "build/bin/app": ""})
+    user.run("c++", "main.cpp", "-o", "build/bin/app", *flags(user, prefix, "--cflags", "--libs", "wave"))
+
+
+def with_pkg_config_and_a_device_link(user, prefix):
+    user.write({"main.cu": DEVICE_MAIN, "build/bin/app": ""})
+    nvcc = (need("nvcc"), "-arch=sm_80")
+    user.run(*nvcc, "-dc", "main.cu", *flags(user, prefix, "--cflags", "wave"))
+    user.run(*nvcc, "-dlink", "main.o", *flags(user, prefix, "--libs-only-L", "--libs-only-l", "wave"), "-o", "gpu.o")
+    user.run("c++", "main.o", "gpu.o", "-o", "build/bin/app", *flags(user, prefix, "--libs", "wave"))
+
+
+def with_pybuild(user, prefix):
+    user.define('b.executable("app", ["main.cpp"], deps=[b.dependency("wave")])', {"main.cpp": HOST_MAIN})
+    user.gen("-D", f"prefix_path={prefix}")
+    user.build()
+
+
+CONSUMERS = [with_cmake, with_cmake_and_a_device_link, with_pkg_config, with_pkg_config_and_a_device_link, with_pybuild]
+
+
+@pytest.mark.parametrize("consume", CONSUMERS)
+def test_a_cuda_library_reaches_its_consumers(wave, user, consume):
+    consume(user, wave)
+    assert user.output("app", CUDA_VISIBLE_DEVICES="") == f"plugin 3 {0x620062} -1"
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("consume", CONSUMERS)
+def test_its_kernels_run(wave, user, consume):
+    need_gpu()
+    consume(user, wave)
+    assert user.output("app") == f"plugin 3 {0x620062} 42"
+
+
+def test_dependencies_are_named_and_not_copied(wave, user):
+    assert flags(user, wave, "--print-requires", "wave") == ["zlib", ">=", "1.2"]
+    assert flags(user, wave, "--modversion", "wave") == ["1.2.0"]
+    assert flags(user, wave, "--variable=cxx_std", "wave") == ["17"]
+    assert "/usr" not in (wave / "lib/cmake/wave/waveConfig.cmake").read_text()
+
+
+def test_versions_and_components(project, user):
+    prefix = shipped(project.define('b.export("tiny", [b.interface_library("a")], version="2.3.1", namespace="T::")'))
+    answers = {
+        "": 1, "2": 1, "2.3.1 EXACT": 1, "2.3 EXACT": 0, "2.4": 0, "1.0": 0, "3": 0, "1...3": 1, "1...2.3.1": 1,
+        "1...<2.3.1": 0, "2.4...3": 0, "COMPONENTS a": 1, "COMPONENTS b": 0, "OPTIONAL_COMPONENTS b": 1,
+    }  # fmt: skip
+    text = "".join(f'find_package(tiny {asked} QUIET)\nfile(APPEND found "${{tiny_FOUND}} ")\n' for asked in answers)
+    cmake(user, prefix, text + "get_target_property(type T::a TYPE)", languages="NONE")
+    assert dict(zip(answers, map(int, (user.source / "found").read_text().split()), strict=True)) == answers
+
+
+def test_cycles_shared_libraries_and_a_second_package(project, user):
+    project.define(
+        """
+        b.project("demo", version="1.0")
+        plugin = b.static_library("plugin", ["plugin.c"], whole_archive=True, deps=["odd"])
+        even = b.static_library("even", ["even.c", "zero.c"], deps=["odd", plugin], libs=["m"])
+        b.static_library("odd", ["odd.c"], deps=[even])
+        inner = b.shared_library("inner", ["inner.c"], version="3.1")
+        once = b.static_library("once", ["once.c"], whole_archive=True)
+        outer = b.shared_library("outer", ["outer.c"], deps=[inner], public=Settings(deps=[once]))
+        b.export("base", [even, outer, b.executable("tool", ["tool.c"], deps=[outer])])
+        b.export("top", [b.interface_library("both", deps=[even, outer, b.dependency("threads")])], namespace="Top")
+        """,
+        {
+            "plugin.c": """
+                #include <stdio.h>
+                int odd(int);
+                __attribute__((constructor)) void plugin() { printf("%d ", odd(3)); }
+            """,
+            "even.c": "int odd(int); int even(int n) { return n ? odd(n - 1) : 1; }",
+            "odd.c": "int even(int), zero(void); int odd(int n) { return n ? even(n - 1) : zero(); }",
+            "zero.c": "#include <math.h>\nvolatile double x; int zero(void) { return sin(x); }",
+            "once.c": '#include <stdio.h>\n__attribute__((constructor)) static void f() { printf("once "); }',
+            "inner.c": "int inner(void) { return 7; }",
+            "outer.c": "int inner(void); int outer(void) { return inner(); }",
+            "tool.c": "int outer(void); int main(void) { return outer() - 7; }",
+        },
+    )
+    prefix = shipped(project, "-DCMAKE_INSTALL_LIBDIR=lib/x86_64-linux-gnu")
+    user.write(
+        {"main.c": '#include <stdio.h>\nint even(int), outer(); int main() { printf("%d %d", even(4), outer()); }'}
+    )
+    text = """
+        find_package(top REQUIRED)
+        find_package(base REQUIRED)
+        add_executable(app main.c)
+        target_link_libraries(app Top::both base::even)
+        add_custom_target(run ALL base::tool)
+    """
+    assert "once " in cmake(user, prefix / "lib/x86_64-linux-gnu/cmake", text, languages="C")
+    assert user.output("app") == "once 1 1 7"
+    for modules in (["top"], ["base"], ["base-even", "base-outer"], ["top", "base"]):
+        user.run("cc", "main.c", *flags(user, prefix, "--libs", *modules, libdir="lib/x86_64-linux-gnu"))
+        assert user.run("./a.out", LD_LIBRARY_PATH=prefix / "lib/x86_64-linux-gnu") == "once 1 1 7"
+
+
+def test_settings_stay_text(project, user):
+    texts = ["a b", "a;b", "a,b>c", "$<x>", "${HOME}", "@V@", "a#b", "it's", "é", "a\\\\b"]
+    defines = [f'V{index}="{text}"' for index, text in enumerate(texts)]
+    flagged = [flag for index, text in enumerate(texts) for flag in ("-D", f'F{index}="{text}"')]
+    project.define(
+        f"""
+        flags = {flagged!r} + ["-include", b.source_dir / "api/first.h"]
+        api = b.interface_library("api", defines={defines!r} + ["ID(x)=x"], cxx_flags=flags, cxx_std=20)
+        b.install("api", "share")
+        b.export("api", [api], version="1", includes=["share/api"], description="No. #1 ${{x}}")
+        """,
+        {"api/first.h": "#include <cstdio>\n", "api/second.h": ""},
+    )
+    prefix = shipped(project)
+    prints = "".join(f"std::puts(ID(V{index})); std::puts(F{index});" for index in range(len(texts)))
+    user.write({"main.cpp": f"#include <second.h>\nconsteval void f() {{}}\nint main() {{ {prints} }}"})
+    expected = [text.replace("\\\\", "\\") for text in texts for _ in "VF"]
+    cmake(user, prefix, "find_package(api REQUIRED)\nadd_executable(app main.cpp)\ntarget_link_libraries(app api::api)")
+    assert user.output("app").splitlines() == expected
+    user.run("c++", "-std=c++20", "main.cpp", *flags(user, prefix, "--cflags", "api"))
+    assert user.run("./a.out").splitlines() == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ('b.export("p", ["core"], version="1")', "cannot export the unknown target 'core'"),
+        ('b.export("p", [b.interface_library("a")])', "the package 'p' has no version"),
+        ('b.export("p q", ["a"], version="1")', "'p q' cannot name a package"),
+        ('b.export("p", [b.interface_library("a b")], version="1")', "CMake cannot name a target 'a b'"),
+        ('b.export("p", [b.object_library("o", [])], version="1")', "'o' builds no file that could be exported"),
+        ('b.export("p", [b.interface_library("a")], version="1", includes=["inc"])', "nothing is installed there"),
+        ('b.export("p", [b.interface_library("a", libs=["x.a"])], version="1")', "'libs' would put a path of this"),
+        (
+            'b.export("p", [b.interface_library("a", defines=[f"D={b.gen_dir}"])], version="1")',
+            "'defines' would put a path of this build into the package 'p'",
+        ),
+        (
+            'b.interface_library("a"); b.export("p", ["a"], version="1"); b.export("q", ["a"], version="1")',
+            "'a' is in two packages",
+        ),
+        (
+            '[b.export(x, [b.static_library(x, [], deps=[y])], version="1") for x, y in ("ab", "ba")]',
+            "need each other",
+        ),
+    ],
+)
+def test_faults(project, body, message):
+    output = project.define(body, {"x.a": ""}).gen(status=1)
+    assert output.startswith("BUILD.py:4: error: ")
+    assert message in output

@@ -1,0 +1,97 @@
+"""Selecting, rerunning and reporting tests."""
+
+import os
+import pty
+import re
+import subprocess
+import sys
+
+import pytest
+from junitparser import Failure, JUnitXml, Skipped
+
+
+@pytest.fixture
+def suite(project):
+    project.define(
+        """
+        b.project("demo")
+        b.test(b.executable("unit-a", ["main.c"]), labels=["fast"])
+        b.test(b.executable("unit-b", ["main.c"]), labels=["fast", "gpu"])
+        for name in ("needs[1]", "needs-2"):
+            b.test("test", name=name, args=["-f", name], cwd=".", labels=["files"])
+        """,
+        {"main.c": '#include <stdio.h>\nint main(void) { puts("chatter"); }'},
+    ).gen()
+    return project
+
+
+def ran(project, *args, status=0):
+    return sorted(re.findall(r"^\[\d/\d\] \w+ +(\S+) \(", project.pybuild("test", *args, status=status), re.MULTILINE))
+
+
+def test_only_what_is_selected_is_built_and_run(suite):
+    assert suite.pybuild("test", "--list", "-L", "fast") == "unit-a\tfast\nunit-b\tfast gpu\n"
+    assert not (suite.build_dir / "bin").exists()
+    assert ran(suite, "-L", "fast", "--exclude-label", "gpu") == ["unit-a"]
+    assert os.listdir(suite.build_dir / "bin") == ["unit-a"]
+    assert ran(suite, "unit-*") == ["unit-a", "unit-b"]
+    assert ran(suite, "needs[1]", "*-b", status=1) == ["needs[1]", "unit-b"]
+    assert ran(suite, "*-[2a]", "-L", "files", "-L", "gpu", status=1) == ["needs-2"]
+    assert "    chatter\n" in suite.pybuild("test", "-v", "unit-a")
+    assert "did you mean 'unit-a'?" in suite.pybuild("test", "unit_a", status=1)
+    assert "did you mean 'fast'?" in suite.pybuild("test", "-L", "FAST", status=1)
+    assert "no test fits" in suite.pybuild("test", "unit-a", "-L", "gpu", status=1)
+
+
+def test_failures_are_remembered_until_they_pass(suite):
+    assert ran(suite, "--failed") == []
+    assert "Failed: needs-2, needs[1]\n" in suite.ninja("test", status=1)
+    assert ran(suite, "unit-a") == ["unit-a"]
+    suite.write({"needs-2": ""})
+    assert ran(suite, "--failed", status=1) == ["needs-2", "needs[1]"]
+    suite.write({"needs[1]": ""})
+    assert ran(suite, "--failed") == ["needs[1]"]
+    assert ran(suite, "--failed") == []
+
+
+def test_junit_report_is_read_by_another_parser(project):
+    project.define(
+        r"""
+        b.project("demo")
+        b.test("sh", name='a <é> & "b"', args=["-c", r"printf '\033[31m<red>\033[0m]]>\0\377'; exit 2"])
+        b.test("sh", name="long", args=["-c", "seq 100000"])
+        b.test("sh", name="skips", args=["-c", "exit 77"], skip_code=77)
+        """
+    ).gen()
+    project.pybuild("test", "--junit", "reports/junit.xml", status=1)
+    [suite] = JUnitXml.fromfile(str(project.source / "reports/junit.xml"))
+    assert (suite.name, suite.tests, suite.failures, suite.skipped) == ("demo", 3, 1, 1)
+    failed, long, skipped = suite
+    assert [[type(each) for each in case.result] for case in suite] == [[Failure], [], [Skipped]]
+    assert (failed.name, skipped.name) == ('a <é> & "b"', "skips")
+    assert (failed.result[0].message, failed.result[0].text) == ("exit status 2", "<red>]]>\ufffd\ufffd")
+    assert long.system_out.startswith("[the first 488895 characters are left out]")
+    assert long.system_out.endswith("\n100000\n")
+
+
+def test_a_terminal_shows_what_runs_and_an_ended_run_ends_it(project):
+    project.define(
+        """
+        b.test("false")
+        b.test("sh", name="slow", args=["-c", "echo $$ > pid.new; mv pid.new pid; exec sleep 60"])
+        """
+    ).gen()
+    ours, theirs = pty.openpty()
+    argv = [sys.executable, "-P", "-m", "pybuild", "test", "-j1", "--junit", "junit.xml"]
+    with subprocess.Popen(argv, cwd=project.source, env=project.env | {"TERM": "xterm"}, stdout=theirs) as process:
+        os.close(theirs)
+        shown = b""
+        while b"[1/2] running slow" not in shown or not (project.build_dir / "pid").exists():
+            shown += os.read(ours, 1000)
+        process.terminate()
+    os.close(ours)
+    assert process.returncode == 143
+    with pytest.raises(ProcessLookupError):
+        os.kill(int((project.build_dir / "pid").read_text()), 0)
+    assert JUnitXml.fromfile(str(project.source / "junit.xml")).failures == 1
+    assert project.pybuild("test", "--failed", "--list") == "false\n"
