@@ -102,15 +102,20 @@ def test_debian_packages(project):
 def test_host_only_flags_work_on_cuda(project, tmp_path):
     need_cuda()
     pc = "Name: a\nDescription: a\nVersion: 1\nCflags: -Wall -Wp,-DPASSED=5 -DTEXT='\"a, b\"'\nLibs: -Wl,-z,now\n"
-    Project(tmp_path / "prefix").write({"share/pkgconfig/flags.pc": pc})
+    config = """
+        add_library(gpu INTERFACE IMPORTED)
+        target_compile_options(gpu INTERFACE -pthread -fno-strict-aliasing
+          "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;SHELL:-Xcompiler -pthread>")
+        """
+    Project(tmp_path / "prefix").write({"share/pkgconfig/flags.pc": pc, "share/gpu/gpu-config.cmake": config})
     project.define(
-        'b.executable("app", ["main.cu"], deps=map(b.dependency, ["threads", "openmp", "flags", "zlib"]))',
+        'b.executable("app", ["main.cu"], deps=map(b.dependency, ["threads", "openmp", "flags", "gpu", "zlib"]))',
         {
             "main.cu": """
                 #include <stdio.h>
                 #include <zlib.h>
-                #ifndef _REENTRANT
-                #error -pthread is missing
+                #if !defined _REENTRANT || !defined __CUDACC_EXTENDED_LAMBDA__
+                #error a flag is missing
                 #endif
                 __global__ void kernel() {}
                 int main() {

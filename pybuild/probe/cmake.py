@@ -3,11 +3,13 @@
 import glob
 import json
 import os
+import re
 import shlex
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import ninja
 
@@ -15,8 +17,10 @@ from pybuild import paths
 from pybuild.probe.cache import Probe
 from pybuild.probe.package import Missing, Package, Wanted, library_folders, system_prefixes
 from pybuild.tools.host import Host
-from pybuild.tools.machine import Machine
+from pybuild.tools.machine import Machine, NotFound
+from pybuild.tools.toolchain import Toolchain
 
+_FOR_CUDA = re.compile(rb"<COMPILE_LANG\w*:[\w,]*CUDA")
 _BUILD_TYPES = {"release": "Release", "debug": "Debug", "relwithdebinfo": "RelWithDebInfo", "minsizerel": "MinSizeRel"}
 
 
@@ -40,51 +44,84 @@ def has_files(machine: Machine, name: str, prefix: str) -> bool:
     return any(os.path.isfile(f"{place}/{file}") for place in places for file in files)
 
 
-def find(probe: Probe, machine: Machine, wanted: Wanted, prefixes: list[str], hosts: Mapping[str, Host]) -> Package:
-    if not (cmake := program(machine)):
+class _Answer(NamedTuple):
+    """The lines that find.cmake writes, and what CMake adds."""
+
+    problem: str  # `absent`, or the name of a component that is.
+    file: str
+    version: str
+    components: str
+    targets: str
+    build: str
+    inputs: list[str]
+
+
+def find(probe: Probe, toolchain: Toolchain, wanted: Wanted, prefixes: list[str], hosts: Mapping[str, Host]) -> Package:
+    machine = toolchain.machine
+    if not program(machine):
         raise Missing("the program is not on PATH")
     probe.write("CMakeLists.txt", Path(__file__).with_name("find.cmake").read_text())
-    probe.write("main.c", "")
-    probe.write("main.cpp", "")
-    argv = [cmake, "-S", ".", "-G", "Ninja", "-Wno-dev", "--no-warn-unused-cli"]
-    argv += [f"-D{name}={text}" for name, text in _variables(machine, wanted, prefixes, hosts).items()]
-
-    def configure(build: str, version: str) -> list[str]:
-        for kind in ("codemodel-v2", "cmakeFiles-v1"):
-            probe.write(f"{build}/.cmake/api/v1/query/{kind}", "")
-        result = probe.run(machine, [*argv, "-B", build, f"-DWANTED_VERSION={version}"], {})
-        if result.returncode:
-            raise Missing(f"it failed:\n{result.stderr.strip()}")
-        inputs = _reply(f"{probe.folder}/{build}", "cmakeFiles")["inputs"]
-        files = [each["path"] for each in inputs if each.get("isExternal") and not each.get("isCMake")]
-        probe.depends([*files, *map(os.path.dirname, files)])
-        answer = os.fsdecode(Path(probe.folder, build, "answer").read_bytes()).split("\n")
-        if answer[0] == "absent" and answer[1]:
-            raise Missing(f"{answer[1]} cannot be used:\n{result.stderr.strip()}")
-        return answer
-
-    # To CMake a version means "compatible with", which may refuse a later one. So it is given only to pass over one
-    # that is too old.
-    build = "build"
-    problem, file, version, components, targets, _ = configure(build, "")
-    if problem == "absent":
+    for source in ("main.c", "main.cpp", "main.cu"):
+        probe.write(source, "")
+    variables = _variables(machine, wanted, prefixes, hosts)
+    answer = _configure(probe, machine, "first", variables)
+    if answer.problem == "absent":
         names = f"{wanted.name}Config.cmake or {wanted.name.lower()}-config.cmake"
         raise Missing(f"no {names} under {', '.join([*prefixes, *system_prefixes(machine)])}")
-    file = file or f"what Find{wanted.name}.cmake found"
-    if refusal := wanted.refusal(version):
-        build = "newer"
-        problem, newer, version, components, targets, _ = configure(build, wanted.minimum)
-        if problem == "absent" or wanted.refusal(version):
-            raise Missing(f"{file} {refusal}")
-        file = newer or file
-    if problem:
-        raise Missing(f"{file} has no component '{problem}'; its targets are {targets.replace(';', ', ') or 'none'}")
+    # To CMake a version means "compatible with", which may refuse a later one. So it is given only to pass over one
+    # that is too old.
+    if refusal := wanted.refusal(answer.version):
+        variables["WANTED_VERSION"] = wanted.minimum
+        old, answer = answer, _configure(probe, machine, "newer", variables)
+        if answer.problem == "absent" or wanted.refusal(answer.version):
+            raise Missing(f"{old.file} {refusal}")
+    targets = ", ".join(_listed(answer.targets)) or "none"
+    if answer.problem:
+        raise Missing(f"{answer.file} has no component '{answer.problem}'; its targets are {targets}")
+    probe.log.append(f"found {answer.file}, version {answer.version or 'unknown'}, targets {targets}")
 
-    target = _reply(f"{probe.folder}/{build}", "target-pybuild_probe")
-    compile_flags = {group["language"].lower(): _compile_flags(group) for group in target["compileGroups"]}
+    target = _reply(answer.build, "target-pybuild_probe")
+    compile_flags = _compile_flags(target)
+    # CMake takes seconds to enable CUDA, so it does so only for a package that treats CUDA sources apart.
+    if any(_FOR_CUDA.search(Path(path).read_bytes()) for path in answer.inputs):
+        with suppress(NotFound):
+            compile_flags["cuda"] = _cuda_flags(probe, toolchain, variables)
     link_flags = _split(target["link"].get("commandFragments", ()))
-    probe.log.append(f"found {file}, version {version or 'unknown'}, targets {targets.replace(';', ', ') or 'none'}")
-    return Package(wanted.name, version, compile_flags, link_flags, _listed(components), _listed(targets))
+    return Package(
+        wanted.name, answer.version, compile_flags, link_flags, _listed(answer.components), _listed(answer.targets)
+    )
+
+
+def _cuda_flags(probe: Probe, toolchain: Toolchain, variables: Mapping[str, str]) -> list[str]:
+    nvcc = toolchain.cuda
+    probe.depends(nvcc.tool.files)
+    cuda = {
+        "WANTED_LANGUAGES": variables["WANTED_LANGUAGES"] + ";CUDA",
+        "CMAKE_CUDA_COMPILER": nvcc.tool.path,
+        "CMAKE_CUDA_HOST_COMPILER": nvcc.host.tool.path,
+        "CMAKE_CUDA_COMPILER_FORCED": "ON",
+        f"CMAKE_CUDA_FLAGS_{variables['CMAKE_BUILD_TYPE'].upper()}": "",
+    }
+    answer = _configure(probe, toolchain.machine, "cuda", {**variables, **cuda})
+    return _compile_flags(_reply(answer.build, "target-pybuild_probe"))["cuda"]
+
+
+def _configure(probe: Probe, machine: Machine, folder: str, variables: Mapping[str, str]) -> _Answer:
+    for kind in ("codemodel-v2", "cmakeFiles-v1"):
+        probe.write(f"{folder}/.cmake/api/v1/query/{kind}", "")
+    argv = [program(machine) or "cmake", "-S", ".", "-B", folder, "-G", "Ninja", "-Wno-dev", "--no-warn-unused-cli"]
+    result = probe.run(machine, [*argv, *(f"-D{name}={text}" for name, text in variables.items())], {})
+    if result.returncode:
+        raise Missing(f"it failed:\n{result.stderr.strip()}")
+    build = f"{probe.folder}/{folder}"
+    read = _reply(build, "cmakeFiles")["inputs"]
+    inputs = [each["path"] for each in read if each.get("isExternal") and not each.get("isCMake")]
+    probe.depends([*inputs, *map(os.path.dirname, inputs)])
+    problem, file, version, components, targets, _ = os.fsdecode(Path(build, "answer").read_bytes()).split("\n")
+    if problem == "absent" and file:
+        raise Missing(f"{file} cannot be used:\n{result.stderr.strip()}")
+    file = file or f"what Find{variables['WANTED_NAME']}.cmake found"
+    return _Answer(problem, file, version, components, targets, build, inputs)
 
 
 def _variables(machine: Machine, wanted: Wanted, prefixes: list[str], hosts: Mapping[str, Host]) -> dict[str, str]:
@@ -99,8 +136,7 @@ def _variables(machine: Machine, wanted: Wanted, prefixes: list[str], hosts: Map
         "CMAKE_FIND_PACKAGE_PREFER_CONFIG": "ON",
         "CMAKE_FIND_USE_PACKAGE_REGISTRY": "OFF",
         "CMAKE_POLICY_VERSION_MINIMUM": "3.5",
-        "Python_EXECUTABLE": sys.executable,
-        "Python3_EXECUTABLE": sys.executable,
+        **{f"{name}_EXECUTABLE": sys.executable for name in ("Python", "Python3", "PYTHON")},
     }
     for language, host in hosts.items():
         variables[f"CMAKE_{language.upper()}_COMPILER"] = ";".join(host.tool.argv)
@@ -124,10 +160,15 @@ def _reply(build: str, kind: str) -> Any:
     return json.loads(os.fsdecode(Path(path).read_bytes()))
 
 
-def _compile_flags(group: Any) -> list[str]:
-    flags = _split(group.get("compileCommandFragments", ()))
-    flags += ["-D" + each["define"] for each in group.get("defines", ())]
-    return flags + ["-I" + each["path"] for each in group.get("includes", ())]
+def _compile_flags(target: Any) -> dict[str, list[str]]:
+    return {
+        group["language"].lower(): [
+            *_split(group.get("compileCommandFragments", ())),
+            *("-D" + each["define"] for each in group.get("defines", ())),
+            *("-I" + each["path"] for each in group.get("includes", ())),
+        ]
+        for group in target["compileGroups"]
+    }
 
 
 def _split(fragments: Any) -> list[str]:

@@ -71,7 +71,7 @@ foreach(part IN LISTS WANTED_COMPONENTS)
   endif()
 endforeach()
 
-add_executable(pybuild_probe main.c main.cpp)
+add_executable(pybuild_probe main.c main.cpp main.cu)
 if(pybuild_whole)
   pybuild_choose("${WANTED_NAME}::${WANTED_NAME}" "${WANTED_NAME}" ".*::${WANTED_NAME}")
   if(NOT pybuild_chosen)
@@ -102,5 +102,6 @@ target_link_libraries(pybuild_probe PRIVATE ${pybuild_targets} ${pybuild_plain})
 # From the oldest standards, CMake raises each to the least that the package needs.
 set(CMAKE_C_STANDARD_DEFAULT 90)
 set(CMAKE_CXX_STANDARD_DEFAULT 98)
-set_target_properties(pybuild_probe PROPERTIES C_STANDARD 90 CXX_STANDARD 98 SKIP_BUILD_RPATH TRUE)
+set_target_properties(pybuild_probe PROPERTIES C_STANDARD 90 CXX_STANDARD 98 SKIP_BUILD_RPATH TRUE
+  CUDA_ARCHITECTURES OFF)
 pybuild_answer("")

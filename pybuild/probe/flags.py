@@ -12,6 +12,7 @@ from pybuild.tools.machine import Machine
 
 _STANDARD = re.compile(r"-std=(?:gnu|c)(\+\+)?(\w\w)")
 _DRAFTS = {"0x": "11", "1x": "11", "1y": "14", "1z": "17", "18": "17", "2a": "20", "2b": "23", "2x": "23", "2c": "26"}
+_LIBRARY = re.compile(r"/.*\.(a|o|lib|dylib|tbd|so(\.\w+)*)")
 _OPENS = re.compile(r",--?(whole-archive|push-state|start-group|no-as-needed|Bstatic)\b")
 _CLOSES = re.compile(r",--?(no-whole-archive|pop-state|end-group|as-needed|Bdynamic)\b")
 
@@ -36,6 +37,10 @@ def layer(package: Package, machine: Machine, where: Location) -> Layer:
             else:
                 own.append(value)
     lists["cuda_host_flags"] = lists.get("cxx_flags", [])
+    # nvcc may not know what is meant for every compiler, and its host compiler has that already.
+    shared = _phrases(lists["cuda_host_flags"])
+    own = [word for phrase in _phrases(lists.get("cuda_flags", [])) if phrase not in shared for word in phrase]
+    lists["cuda_flags"] = own
     lists["libs"], lists["link_flags"] = link(package.link_flags)
     for key in ("system_includes", "defines"):
         lists[key] = list(dict.fromkeys(lists[key]))
@@ -51,7 +56,7 @@ def link(words: Sequence[str]) -> tuple[list[str], list[str]]:
     group: list[str] | None = None
     depth, static = 0, False
     for option, value in options:
-        if option == "-l" or (not option and value.startswith("/") and flags[-1:] != ["-Xlinker"]):
+        if option == "-l" or (not option and _LIBRARY.fullmatch(value) and flags[-1:] != ["-Xlinker"]):
             lib = _library(value, folders, static) if option else File(paths.check(os.path.normpath(value)))
             libs.append(lib)
             if group is not None:
@@ -66,7 +71,20 @@ def link(words: Sequence[str]) -> tuple[list[str], list[str]]:
                 if "end-group" in value and group:  # Repeats do for a group where the project's own archives need it.
                     libs += group * (len(group) - 1)
                 group = [] if "start-group" in value else None if "end-group" in value else group
+    if any(flag.startswith("-Wl,") and ",-l" in flag for flag in flags):  # The linker looks for these by itself.
+        flags = [*(f"-L{folder}" for folder in folders), *flags]
     return libs, flags
+
+
+def _phrases(flags: Sequence[str]) -> list[list[str]]:
+    """Each option with the words that are its value."""
+    phrases: list[list[str]] = []
+    for word in flags:
+        if phrases and (not word.startswith("-") or re.fullmatch(r"-X[a-z]+|--\w+-options", " ".join(phrases[-1]))):
+            phrases[-1].append(word)
+        else:
+            phrases.append([word])
+    return phrases
 
 
 def _count(pattern: re.Pattern[str], flag: str) -> int:

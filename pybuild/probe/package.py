@@ -27,7 +27,7 @@ class Wanted(NamedTuple):
 class Package(NamedTuple):
     name: str  # As its finder spells it.
     version: str
-    compile_flags: Mapping[str, Sequence[str]]  # By language: `c` and `cxx`.
+    compile_flags: Mapping[str, Sequence[str]]  # By language: `c`, `cxx` and perhaps `cuda`.
     link_flags: Sequence[str]  # With the libraries, in order.
     components: Sequence[str] = ()
     targets: Sequence[str] = ()

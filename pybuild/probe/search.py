@@ -1,6 +1,7 @@
 """The order in which a package is looked for."""
 
 import os
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -96,8 +97,10 @@ class _Search:
         machine, hosts = self.machine, self._hosts()
         cuda = [machine.variable(name) for name in ("CUDACXX", "CUDA_HOME", "CUDA_PATH")]
         compilers = [(host.tool.argv, host.tool.identity) for host in hosts.values()]
-        key = [cmake.program(machine), machine.build_type, compilers, cuda, machine.search_path]
-        return self._cached("cmake", key, lambda probe: cmake.find(probe, machine, self.wanted, self.prefixes, hosts))
+        key = [cmake.program(machine), machine.build_type, compilers, cuda, machine.search_path, sys.executable]
+        return self._cached(
+            "cmake", key, lambda probe: cmake.find(probe, self.toolchain, self.wanted, self.prefixes, hosts)
+        )
 
     def _hosts(self) -> dict[str, Host]:
         hosts = {}
