@@ -1,0 +1,63 @@
+"""Runs CMake and CTest."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sysconfig
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from pybuild.errors import BuildError
+
+_OLDEST = (4, 2)  # The first whose File API lists direct dependencies, and interface and imported targets.
+_WARNING = re.compile(
+    r"^CMake (Deprecation )?Warning.*\n((  |Call Stack|This warning|to suppress|suppress it).*\n|\n)*", re.M
+)
+
+
+def find() -> str:
+    help = "pybuild's `cmake` extra installs one"
+    cmake = shutil.which("cmake", path=os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()]))
+    if not cmake:
+        raise BuildError("importing needs CMake, and there is none on PATH", help=help)
+    version = json.loads(_run([cmake, "-E", "capabilities"]))["version"]
+    if (version["major"], version["minor"]) < _OLDEST:
+        raise BuildError(f"importing needs CMake 4.2 or later, and {cmake} is {version['string']}", help=help)
+    return cmake
+
+
+def configure(cmake: str, build_dir: str, args: Sequence[str]) -> None:
+    """Configures, with a query that makes CMake describe the build."""
+    query = Path(build_dir, ".cmake/api/v1/query/client-pybuild")
+    query.mkdir(parents=True, exist_ok=True)
+    for kind in ("codemodel-v2", "toolchains-v1"):
+        (query / kind).touch()
+    _run([cmake, "-B", build_dir, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *args])
+
+
+def cache(build_dir: str) -> dict[str, str]:
+    path = Path(build_dir, "CMakeCache.txt")
+    if not path.is_file():
+        raise BuildError(f"{build_dir} is not a CMake build folder", help="configure one with `cmake -B FOLDER`")
+    return dict(re.findall(r"^(\w+):\w+=(.*)$", path.read_text(errors="surrogateescape"), re.MULTILINE))
+
+
+def tests(build_dir: str, programs: Iterable[str]) -> Any:
+    """CTest's listing. It leaves out the command of a test whose program is not there, so each gets an empty one."""
+    for program in map(Path, programs):
+        if program.is_relative_to(build_dir) and not program.exists():
+            program.parent.mkdir(parents=True, exist_ok=True)
+            program.write_text("#!/bin/sh\n")
+            program.chmod(0o755)
+    return json.loads(_run([cache(build_dir)["CMAKE_CTEST_COMMAND"], "--test-dir", build_dir, "--show-only=json-v1"]))
+
+
+def _run(argv: Sequence[str]) -> str:
+    result = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, errors="surrogateescape")
+    if result.returncode:
+        # Tracing turns on every warning meant for a project's authors, which would bury the error.
+        raise BuildError(f"CMake failed:\n{_WARNING.sub('', result.stderr or result.stdout).strip()}")
+    return result.stdout

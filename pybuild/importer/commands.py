@@ -1,0 +1,133 @@
+"""Drafts custom commands and custom targets."""
+
+import os
+import shlex
+from typing import Any
+
+from pybuild import paths
+from pybuild.errors import Location
+from pybuild.importer import shell
+from pybuild.importer.draft import COMMANDS, TARGETS, TASKS, Draft
+from pybuild.importer.edges import Edge
+from pybuild.importer.reply import Target
+from pybuild.importer.syntax import Call, Code, Ref
+from pybuild.importer.targets import built_by_default
+
+
+def add(draft: Draft) -> None:
+    reply = draft.reply
+    steps = [edge for edge in draft.edges if edge.rule == "CUSTOM_COMMAND" and not edge.outputs[0].endswith(".util")]
+    stamps = {_stamp(draft, target): target for target in reply.own if not target.kind}
+    by_output = {path: edge for edge in draft.edges for path in edge.outputs}
+    awaited = {id for target in reply.own for id in target.ids("orderDependencies")}
+    default = built_by_default(draft)
+    calls = {edge.outputs[0]: _for_files(draft, edge) for edge in steps if edge.outputs[0] not in stamps}
+
+    kept: list[tuple[Target, Edge | None]] = []
+    for stamp, target in stamps.items():
+        edge, inner = by_output.get(stamp), target.frames()[:1]
+        line = edge.variables.get("COMMAND", "") if edge else ""
+        if inner and reply.is_cmakes(inner[0].where.file) and target.id not in awaited:
+            module = os.path.basename(inner[0].where.file)
+            draft.note(draft.where(target), f"the custom targets of CMake's {module} are left out")
+        elif " -P " in line and reply.cache["CMAKE_COMMAND"] in line and target.id not in awaited | default:
+            draft.note(draft.where(target), f"the custom target '{target.name}' is left out: it runs a CMake script")
+        else:
+            kept.append((target, edge))
+    known = {target.id for target, _ in kept} | {target.id for target in reply.own if target.kind}
+    for target, edge in kept:
+        needs = [Ref(id) for id in target.ids("orderDependencies") if id in known]
+        if edge and "COMMAND" in edge.variables:
+            _for_target(draft, target, edge, target.id in default)
+            continue
+        files = [path for path in (edge.inputs if edge else ()) if path in draft.made]
+        makers = list({id(call): call for path in files if (call := calls.get(by_output[path].outputs[0]))}.values())
+        # A command with a name is in `all` or not as it says, whatever else needs it.
+        for number, call in enumerate(makers):
+            if "name" not in call.keywords and (target.id in default or (len(makers) == 1 and not needs)):
+                call.keywords["name"] = draft.name(target) + ("" if len(makers) == 1 and not needs else f"-{number}")
+                call.keywords |= {} if target.id in default else {"default": False}
+        if not any(call.keywords.get("name") == draft.name(target) for call in makers):
+            found = {"needs": needs + [draft.path(target.directory, path) for path in files]}
+            draft.add(target.directory, TARGETS, Call("b.interface_library", [draft.name(target)], found), target.id)
+        else:
+            draft.commands.add(target.id)
+
+
+def _stamp(draft: Draft, target: Target) -> str:
+    return f"{draft.reply.directories[target.directory].build}/CMakeFiles/{target.name}"
+
+
+def _for_files(draft: Draft, edge: Edge) -> Call | None:
+    names = {os.path.basename(path) for path in edge.outputs}
+    declared = (call for call in draft.calls if call.command == "add_custom_command" and "OUTPUT" in call.words)
+    top = Location(f"{draft.reply.source_dir}/CMakeLists.txt")
+    where = next((call.where for call in declared if os.path.basename(call.words[1]) in names), top)
+    if outside := [path for path in edge.outputs if not draft.layout.is_generated(path)]:
+        draft.note(where, f"the command that writes {outside[0]} is left out: pybuild writes only in its build folder")
+        return None
+    directory = draft.layout.directory(edge.outputs[0])
+    call = _command(draft, directory, edge, list(edge.outputs), where)
+    draft.add(directory, COMMANDS, call)
+    return call
+
+
+def _for_target(draft: Draft, target: Target, edge: Edge, default: bool) -> None:
+    where = draft.where(target)
+    byproducts = [path for path in edge.outputs[1:] if draft.layout.is_generated(path)]
+    call = _command(draft, target.directory, edge, byproducts, where)
+    call.keywords |= {"name": draft.name(target), "default": False if byproducts and not default else None}
+    if byproducts:
+        draft.note(where, f"'{target.name}' now runs only when its inputs change, not in every build")
+    elif default:
+        draft.note(where, f"'{target.name}' is no longer part of `all`: it has no outputs")
+    draft.commands.add(target.id)
+    draft.add(target.directory, COMMANDS if byproducts else TASKS, call)
+
+
+def _command(draft: Draft, directory: int, edge: Edge, outputs: list[str], where: Location) -> Call:
+    layout, home = draft.layout, draft.reply.directories[directory].build
+    line = shell.parse(edge.variables["COMMAND"], home, lambda word: any(path for _, path in layout.split(word)))
+    argv, stdout = list(line.argv), line.stdout
+    if stdout and stdout not in outputs:
+        argv, stdout = ["sh", "-c", 'out=$1; shift; "$@" > "$out"', "sh", stdout, *argv], ""
+    if ("/" not in argv[0] and layout.target(f"{line.cwd}/{argv[0]}")) or argv[0].startswith("."):
+        argv[0] = paths.join(line.cwd, argv[0])
+    if draft.reply.cache["CMAKE_COMMAND"] in " ".join(argv):
+        draft.note(where, "this command still runs CMake")
+        argv = [word.replace(draft.reply.cache["CMAKE_COMMAND"], "cmake") for word in argv]
+
+    named = {piece for word in argv for piece, is_path in layout.split(word) if is_path}
+    by_name = {f"{draft.reply.directories[t.directory].build}/{t.name}": t for t in draft.reply.own if not t.kind}
+    inputs = [path for path in edge.inputs if path not in named and path not in by_name]
+    # A program that the command runs by its name is only ordered before it.
+    programs = (path for path in edge.after if layout.target(path) and path not in named)
+    inputs += [path for path in programs if any(os.path.basename(path) in word for word in argv)]
+    inputs = [path for path in inputs if any(is_path for _, is_path in layout.split(path))]
+    for path in (*inputs, *(path for path in named if os.path.isfile(path))):
+        draft.want(path, where)
+    draft.made.update(outputs)
+
+    depfile = _depfile(draft, edge)
+    # Where every file is named in full, the folder cannot matter.
+    relative = any(path not in named and path != stdout for path in outputs) or inputs or argv[0] == "sh"
+    keywords: dict[str, Any] = {
+        "inputs": [draft.input(directory, path) for path in dict.fromkeys(inputs)],
+        "outputs": [draft.output(directory, path) for path in outputs if path != stdout],
+        "stdout": draft.output(directory, stdout) if stdout else None,
+        "depfile": draft.output(directory, depfile) if depfile else None,
+        "cwd": draft.location(directory, line.cwd) if relative or line.cwd != home else None,
+    }
+    words: list[str | Code] = [draft.program(directory, argv[0]), *(draft.argument(directory, w) for w in argv[1:])]
+    return Call("b.command", [words], keywords)
+
+
+def _depfile(draft: Draft, edge: Edge) -> str:
+    """The file that the command writes, which is the last but one argument of CMake's rewriting step."""
+    if "depfile" not in edge.variables:
+        return ""
+
+    words = shlex.split(edge.variables["COMMAND"])
+    file = words[-2] if "cmake_transform_depfile" in words else edge.variables["depfile"]
+    file = paths.join(draft.reply.build_dir, file)
+    return file if draft.layout.is_generated(file) else ""

@@ -1,0 +1,238 @@
+"""Compares a build with CMake's, by meaning."""
+
+import os
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from pybuild import paths
+from pybuild.action import IN, Action
+from pybuild.generate import Evaluated
+from pybuild.importer import cmake, compiles, links
+from pybuild.importer.compiles import PAIR, Meaning
+from pybuild.importer.layout import Layout
+from pybuild.importer.reply import LANGUAGES, Reply, Target
+from pybuild.model import Node
+from pybuild.tools import archs
+
+_BUILT = ("executable", "static", "shared", "object")
+_ORDERED = ("includes", "system_includes", "precompiled_headers")
+_CUDA_RUNTIME = re.compile(r"(.*/lib)?(cudadevrt|rt|pthread|dl)(\.a|\.so)?")
+
+
+class Comparison(NamedTuple):
+    differences: dict[str, list[str]]  # By target.
+    targets: int
+    sources: int
+    links: int
+
+    @property
+    def summary(self) -> str:
+        count = sum(map(len, self.differences.values()))
+        compared = (
+            f"{_count(self.targets, 'target')}, {_count(self.sources, 'source')} and {_count(self.links, 'link')}"
+        )
+        return f"Compared {compared} with CMake's: {_count(count, 'difference') if count else 'no differences'}"
+
+
+def describe(build_dir: str) -> Reply:
+    """Has the CMake that made a build folder describe it as it is now."""
+    cache = cmake.cache(build_dir)
+    cmake.configure(cache["CMAKE_COMMAND"], build_dir, ["-S", cache["CMAKE_HOME_DIRECTORY"]])
+    return Reply(build_dir)
+
+
+def compare(reply: Reply, build: Evaluated) -> Comparison:
+    sides = _Sides(reply, build)
+    differences: dict[str, list[str]] = {}
+    for target in sides.theirs:
+        node = sides.paired.get(target.id)
+        differences[target.name] = list(sides.differences(target, node)) if node else ["only CMake has this target"]
+    matched = {node.name for node in sides.paired.values()}
+    for node in sides.ours.values():
+        if node.name not in matched:
+            differences[node.name] = ["only pybuild has this target"]
+    sources = sum(group is not None for target in sides.theirs for group in target.sources.values())
+    linked = sum("link" in target.data for target in sides.theirs)
+    return Comparison({name: found for name, found in differences.items() if found}, len(differences), sources, linked)
+
+
+class _Sides:
+    def __init__(self, reply: Reply, build: Evaluated) -> None:
+        self.reply = reply
+        self.build = build
+        self.build_dir = build.choices.build_dir
+        self.layout = Layout(reply, build.choices.source_dir)
+        self.theirs = [target for target in reply.own if target.kind in _BUILT]
+        self.ours = {name: node for name, node in build.plan.nodes.items() if node.kind in _BUILT}
+        self.by_file = {links.unversioned(node.path): node for node in self.ours.values() if node.path}
+        by_name = {os.path.basename(path): node for path, node in self.by_file.items()}
+        self.paired = {
+            target.id: node
+            for target in self.theirs
+            if (node := self.ours.get(target.name) or by_name.get(os.path.basename(target.file)))
+        }
+        # Flags that do nothing. CMake leaves -pthread out where the C library has threads.
+        self.idle = {"-O0", "-g0", *(["-pthread"] if reply.cache.get("CMAKE_HAVE_LIBC_PTHREAD") == "1" else [])}
+        self.actions: dict[str, list[Action]] = defaultdict(list)
+        for action in build.lowered.actions:
+            self.actions[action.target].append(action)
+
+    def differences(self, target: Target, node: Node) -> Iterator[str]:
+        if target.kind != node.kind:
+            yield f"kind: CMake has {target.kind}, pybuild has {node.kind}"
+            return
+        theirs, ours = self._their_compiles(target), self._our_compiles(node)
+        yield from _only("sources", list(map(self._short, theirs)), list(map(self._short, ours)))
+        found: dict[str, list[str]] = defaultdict(list)
+        shared = [source for source in theirs if source in ours]
+        for source in shared:
+            for difference in _compile_differences(theirs[source], ours[source]):
+                found[difference].append(self._short(source))
+        for difference, sources in found.items():
+            yield f"{'every source' if len(sources) == len(shared) > 1 else ', '.join(sources)}: {difference}"
+        objects = [self._name(self.reply.targets[id]) for id in self._their_objects(target)]
+        yield from _only("object libraries", objects, node.objects)
+        if "link" in target.data:
+            yield from self._link_differences(target, node)
+
+    def _their_compiles(self, target: Target) -> dict[str, Meaning]:
+        groups = []
+        for group in target.groups:
+            meaning = compiles.of_group(self.reply, target, group)
+            meaning = {k: tuple(map(self._translate, v)) if isinstance(v, tuple) else v for k, v in meaning.items()}
+            compiler = self.reply.compilers[group["language"]].get("path", "")
+            groups.append(self._plain(meaning, group["language"], compiler))
+        return {self._path(path): groups[index] for path, index in target.sources.items() if index is not None}
+
+    def _our_compiles(self, node: Node) -> dict[str, Meaning]:
+        groups = {path: group for group in node.groups for path in group.paths}
+        names = {ours: theirs for theirs, ours in LANGUAGES.items()}
+        known: dict[int, Meaning] = {}
+        found = {}
+        for action in self.actions[node.name]:
+            if action.recipe.editor and (group := groups.get(action.inputs[0])):
+                if id(action.recipe) not in known:
+                    language = group.language if group.language in names else "cxx"
+                    implicit = self.reply.implicit("includeDirectories")
+                    meaning = compiles.parse(_arguments(action), language, self.build_dir, implicit)
+                    if language in ("c", "cxx"):
+                        headers = self.build.plan.settings(node, group.layer).precompiled_headers
+                        meaning["precompiled_headers"] = tuple(headers)
+                    known[id(action.recipe)] = self._plain(meaning, names[language], action.recipe.tool[0])
+                found[action.inputs[0]] = known[id(action.recipe)]
+        return found
+
+    def _plain(self, meaning: Meaning, language: str, compiler: str) -> Meaning:
+        """A meaning with its defaults spelt out, and its paths as pybuild spells them."""
+        plain: Meaning = {"language": language, "compiler": os.path.realpath(compiler)}
+        for key, value in meaning.items():
+            if isinstance(value, tuple):
+                value = tuple(self._spell(item) for item in value if item not in self.idle)
+            plain[key] = value
+        plain.pop("toolkit", None)
+        plain["defines"] = tuple(re.sub(r"^(\w+)=1$", r"\1", define) for define in plain.get("defines", ()))
+        if key := compiles.STANDARDS.get(LANGUAGES.get(language, ""), ""):
+            plain.setdefault(key, f"gnu{self.reply.standards.get(language)}")
+        if language == "CUDA":  # nvcc has no GNU dialects, and is often started through a script.
+            nvcc = self.build.toolchain.cuda
+            same = self.reply.compilers["CUDA"]["version"].startswith(".".join(map(str, nvcc.tool.version)))
+            plain["compiler"] = "nvcc" if same else plain["compiler"]
+            plain["cxx_std"] = plain["cxx_std"].removeprefix("gnu")
+            request = archs.parse(plain["cuda_archs"], None) if "cuda_archs" in plain else None
+            if not request or any(isinstance(entry, str) for entry in request.entries):
+                plain["cuda_archs"] = archs.describe(nvcc.archs(request))
+        return plain
+
+    def _their_objects(self, target: Target) -> list[str]:
+        listed = [source["path"] for source in target.data["sources"] if source["path"].endswith(".o")]
+        names = {name for path in listed for name in re.findall(r"CMakeFiles/([^/]+)\.dir/", path)}
+        return [each.id for each in self.theirs if each.name in names]
+
+    def _link_differences(self, target: Target, node: Node) -> Iterator[str]:
+        implicit = self.reply.implicit("linkDirectories")
+        cwd = self.reply.build_dir
+        if "Makefiles" in self.reply.cache["CMAKE_GENERATOR"]:
+            cwd = self.reply.directories[target.directory].build
+        theirs = links.parse(target.link_words(), cwd, implicit)
+        action = next(action for action in self.actions[node.name] if action.outputs[0] == node.path)
+        ours = links.parse(_arguments(action), self.build_dir, implicit)
+        their_files = [self._library(self._path(file), file in theirs.whole) for file in theirs.libraries]
+        our_files = [
+            self._library(self._spell(file), file in ours.whole)
+            for file in ours.libraries
+            if self._spell(file) not in action.inputs
+        ]
+        if any("cudart" in file for file in their_files):
+            their_files, our_files = (
+                [f for f in fs if not _CUDA_RUNTIME.fullmatch(f)] for fs in (their_files, our_files)
+            )
+        yield from _only("link", their_files, our_files)
+        # Each build points its programs at its own libraries.
+        flags = [
+            [flag for flag in link.flags if "-rpath" not in flag and flag not in self.idle] for link in (theirs, ours)
+        ]
+        yield from _only("link_flags", list(map(self._translate, flags[0])), list(map(self._spell, flags[1])))
+
+    def _library(self, file: str, whole: bool) -> str:
+        node = self.by_file.get(links.unversioned(file))
+        return (node.name if node else file) + (" (whole)" if whole else "")
+
+    def _name(self, target: Target) -> str:
+        return self.paired[target.id].name if target.id in self.paired else target.name
+
+    def _path(self, path: str) -> str:
+        """One of CMake's paths, as pybuild would have it."""
+        if target := self.layout.target(path):
+            return self.paired[target.id].path if target.id in self.paired else target.name
+        if self.layout.is_generated(path):
+            return os.path.normpath(f"gen/{self.layout.generated(path)}")
+        path = self.layout.source(path)
+        if paths.within(path, self.reply.source_dir):  # CMake keeps the links in that folder's name.
+            return os.path.realpath(self.reply.source_dir) + path[len(self.reply.source_dir) :]
+        return path
+
+    def _translate(self, text: str) -> str:
+        return "".join(self._path(piece) if is_path else piece for piece, is_path in self.layout.split(text))
+
+    def _spell(self, text: str) -> str:
+        return text.replace(f"{self.build_dir}/", "")
+
+    def _short(self, path: str) -> str:
+        return path.removeprefix(f"{os.path.realpath(self.reply.source_dir)}/")
+
+
+def _arguments(action: Action) -> list[str]:
+    """A step's arguments after its program, with its response files read, and without its own files."""
+    files = {f"@{path}": text for path, text in action.recipe.files}
+    words = [word for word in action.recipe.argv[1:] if word != IN]
+    return [each for word in words for each in (shlex.split(files[word]) if word in files else [word])]
+
+
+def _compile_differences(theirs: Meaning, ours: Meaning) -> Iterator[str]:
+    for key in dict.fromkeys([*theirs, *ours]):
+        one, other = theirs.get(key), ours.get(key)
+        if isinstance(one or other, tuple):
+            one, other = one or (), other or ()
+            yield from _only(key, one, other)
+            if key in _ORDERED and one != other and set(one) == set(other):
+                yield f"order of {key}: CMake has {_listed(one)}; pybuild has {_listed(other)}"
+        # pybuild makes all that ends up in a shared library position-independent, where CMake leaves it to luck.
+        elif (one or None) != (other or None) and (key != "pic" or one):
+            yield f"{key}: CMake has {one or 'none'}, pybuild has {other or 'none'}"
+
+
+def _only(what: str, theirs: Sequence[str], ours: Sequence[str]) -> Iterator[str]:
+    for side, own, others in (("CMake", theirs, set(ours)), ("pybuild", ours, set(theirs))):
+        if extra := [item for item in own if item not in others]:
+            yield f"{what}: only {side} has {_listed(extra)}"
+
+
+def _listed(items: Iterable[str]) -> str:
+    return ", ".join(items).replace(PAIR, " ")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,50 @@
+"""Names the long lists that several statements repeat."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pybuild.importer import trace
+from pybuild.importer.draft import Statement
+from pybuild.importer.syntax import Code, flat, identifier, rewrite
+
+_SHORTEST = 60  # Characters. Anything shorter reads better in place.
+
+
+class Constant(NamedTuple):
+    name: str
+    value: list[str]
+    directories: set[int]
+
+
+def extract(statements: Sequence[Statement], calls: Sequence[trace.Call]) -> tuple[list[Statement], list[Constant]]:
+    users: dict[tuple[str, ...], list[tuple[Statement, str]]] = defaultdict(list)
+    for statement in statements:
+
+        def count(value: Any, key: str, statement: Statement = statement) -> Any:
+            if _is_plain(value) and len(flat(value)) >= _SHORTEST:
+                users[tuple(value)].append((statement, key))
+            return value
+
+        rewrite(statement.call, count)
+
+    variables = {
+        tuple(call.words[1:]): call.words[0] for call in reversed(calls) if call.command == "set" and call.args
+    }
+    constants: dict[tuple[str, ...], Constant] = {}
+    for items, uses in users.items():
+        if len(uses) > 1:
+            (first, key), directories = uses[0], {statement.directory for statement, _ in uses}
+            owner = first.call.args[0] if isinstance(first.call.args[0], str) else "test"
+            name = variables.get(items) or f"{owner}_{key or 'sources'}"
+            name = identifier(name.strip("_").upper(), [each.name for each in constants.values()])
+            constants[items] = Constant(name, list(items), directories)
+
+    def replace(value: Any, key: str) -> Any:
+        return Code(constants[tuple(value)].name) if _is_plain(value) and tuple(value) in constants else value
+
+    return [each._replace(call=rewrite(each.call, replace)) for each in statements], list(constants.values())
+
+
+def _is_plain(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)

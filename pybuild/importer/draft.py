@@ -1,0 +1,136 @@
+"""The definitions as they take shape: their statements, what was left out, and how they spell a path."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pybuild import paths
+from pybuild.errors import Location
+from pybuild.importer import trace
+from pybuild.importer.edges import Edge
+from pybuild.importer.layout import Layout
+from pybuild.importer.reply import Target
+from pybuild.importer.syntax import Call, Code, Ref, flat, literal
+from pybuild.load.scope import RESERVED
+
+# The sections of a definition, in order.
+FILES, COMMANDS, TARGETS, TESTS, INSTALLS, TASKS = range(6)
+
+
+class Statement(NamedTuple):
+    directory: int
+    section: int
+    call: Call
+    declares: str = ""  # The id of a target.
+
+
+class Draft:
+    def __init__(self, layout: Layout, calls: Sequence[trace.Call], edges: Sequence[Edge]) -> None:
+        self.reply = layout.reply
+        self.layout = layout
+        self.calls = calls
+        self.edges = edges
+        self.statements: list[Statement] = []
+        self.projects: dict[int, dict[str, Any]] = {}  # The settings that each directory's targets share.
+        self.packages: dict[str, Call] = {}  # By the id of an imported target.
+        self.commands: set[str] = set()  # The custom targets that became named commands.
+        self.notes: dict[tuple[Location, str], None] = {}
+        self.made: set[str] = set()  # The files of CMake's build folder that a statement makes.
+        self.configured: set[str] = set()  # Those that CMake made from templates.
+        self.wanted: dict[str, Location] = {}  # The files and folders there that a statement reads.
+        self.searched: set[str] = set()  # The folders there in which a test may look for programs.
+
+    def add(self, directory: int, section: int, call: Call, declares: str = "") -> None:
+        call.keywords = {name: value for name, value in call.keywords.items() if value not in (None, [], {})}
+        self.statements.append(Statement(directory, section, call, declares))
+
+    def note(self, where: Location, text: str) -> None:
+        self.notes[where, text] = None
+
+    def want(self, path: str, where: Location) -> None:
+        if self.layout.is_generated(path) and not self.layout.target(path):
+            self.wanted.setdefault(path, where)
+
+    def where(self, target: Target) -> Location:
+        return self.reply.place(target.frames())
+
+    def name(self, target: Target) -> str:
+        return f"{target.name}_" if target.name in RESERVED else target.name
+
+    def input(self, directory: int, path: str) -> Any:
+        """A file or folder, where a plain string is taken from the source folder."""
+        if target := self.layout.target(path):
+            return Ref(target.id, strict=True)
+        base, rest = self._anchor(directory, path)
+        return rest if base in ("", "b.source_dir") else self.path(directory, path)
+
+    def output(self, directory: int, path: str) -> Any:
+        """A file in the build folder, where a plain string is taken from `gen_dir`."""
+        rest = self._anchor(directory, path)[1]
+        return self.path(directory, path) if rest.startswith("..") else rest
+
+    def path(self, directory: int, path: str) -> Ref | Code:
+        """A `Path`, or the target that builds it."""
+        target = self.layout.target(path)
+        return Ref(target.id, strict=True) if target else self.location(directory, path)
+
+    def location(self, directory: int, path: str) -> Code:
+        base, rest = _climbed(*self._anchor(directory, path))
+        return Code(f"{base} / {literal(rest)}" if base and rest else base or f"Path({literal(rest)})")
+
+    def text(self, directory: int, text: str) -> Any:
+        """A string, which works out the project's paths in it."""
+        pieces = list(self.layout.split(text))
+        if not any(is_path for _, is_path in pieces):
+            return text
+        template = ""
+        for piece, is_path in pieces:
+            base, rest = _climbed(*self._anchor(directory, piece)) if is_path else ("", piece)
+            if is_path and (target := self.layout.target(piece)):
+                self.searched.add(os.path.dirname(target.file))  # The target then keeps this place.
+            template += f"{{{base}}}{'/' if rest else ''}" if base else ""
+            template += rest.replace("{", "{{").replace("}", "}}")
+        return Code(literal(template, "f"))
+
+    def argument(self, directory: int, word: str) -> Any:
+        """An argument of a command, in which each file is a `Path` or a target, and so an input."""
+        pieces = list(self.layout.split(word))
+        files = [piece for piece, is_path in pieces if is_path]
+        if not files or not all(os.path.exists(file) or self.layout.is_generated(file) for file in files):
+            return self.text(directory, word)
+        parts = [self.path(directory, piece) if is_path else piece for piece, is_path in pieces]
+        return parts[0] if len(parts) == 1 else tuple(parts)
+
+    def program(self, directory: int, path: str) -> Any:
+        """The first word of a command. One that PATH finds goes by its name."""
+        if any(is_path for _, is_path in self.layout.split(path)):
+            return self.argument(directory, path)
+        name = os.path.basename(path)
+        if name.startswith("python3") or name == "python":
+            return Code("sys.executable")
+        return name if shutil.which(name) else path
+
+    def package(self, call: Call) -> Ref:
+        self.packages[flat(call)] = call
+        return Ref(flat(call), strict=True)
+
+    def _anchor(self, directory: int, path: str) -> tuple[str, str]:
+        """The folder that a definition would start from, as code, and the way from there."""
+        layout = self.layout
+        if layout.is_generated(path):
+            return "b.gen_dir", os.path.relpath(layout.generated(path), layout.folders[directory])
+        path, here = layout.source(path), layout.source(self.reply.directories[directory].source)
+        trees = [layout.source(each.source) for each in self.reply.directories]
+        if any(paths.within(path, tree) and paths.within(here, tree) for tree in trees):
+            return "b.source_dir", os.path.relpath(path, here)
+        if any(paths.within(path, copy) for copy in layout.copies.values()):
+            return "Path(__file__).parent", os.path.relpath(path, f"{layout.output}/{layout.folders[directory]}")
+        return "", path
+
+
+def _climbed(base: str, rest: str) -> tuple[str, str]:
+    if not base:
+        return base, rest
+    parts = [part for part in rest.split("/") if part != "."]
+    return base + ".parent" * parts.count(".."), "/".join(part for part in parts if part != "..")

@@ -1,0 +1,75 @@
+"""Where CMake's folders and files lie in pybuild's build."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from pybuild import paths
+from pybuild.importer.links import unversioned
+from pybuild.importer.reply import Reply, Target
+
+
+class Layout:
+    def __init__(self, reply: Reply, output: str) -> None:
+        self.reply = reply
+        self.output = output  # The folder of the top definition.
+        self.folders: list[str] = []  # That of each directory's definition, from there.
+        self.copies: dict[str, str] = {}  # Sources that CMake downloaded into its build folder, and their new home.
+        for index in range(len(reply.directories)):
+            self.folders.append(self._folder(index))
+        self._by_file = {unversioned(target.file): target for target in reply.own if target.file}
+        outside = [each.source for each in reply.directories if not paths.within(each.source, reply.source_dir)]
+        roots = sorted({reply.build_dir, reply.source_dir, *outside}, key=len, reverse=True)
+        self._root = re.compile(f"(?:{'|'.join(map(re.escape, roots))})(?![\\w.-])")
+        self._path = re.compile(f"({self._root.pattern}(?:/[^\\s\"'\\\\:;,=\0]*)?)")
+
+    def target(self, path: str) -> Target | None:
+        """The target that builds a file."""
+        return self._by_file.get(unversioned(path))
+
+    def source(self, path: str) -> str:
+        """Where a file that is not generated lies."""
+        for old, new in self.copies.items():
+            if paths.within(path, old):
+                return new + path[len(old) :]
+        return path
+
+    def is_generated(self, path: str) -> bool:
+        return paths.within(path, self.reply.build_dir) and self.source(path) == path
+
+    def directory(self, generated: str) -> int:
+        """The directory in whose build folder a file lies."""
+        builds = [directory.build for directory in self.reply.directories]
+        return builds.index(max((build for build in builds if paths.within(generated, build)), key=len))
+
+    def generated(self, path: str) -> str:
+        """The place under `gen/` of something in CMake's build folder."""
+        index = self.directory(path)
+        below = os.path.relpath(path, self.reply.directories[index].build)
+        return os.path.normpath(f"{self.folders[index]}/{below}")
+
+    def split(self, text: str) -> Iterator[tuple[str, bool]]:
+        """The pieces of an argument, each with whether it is a path in the project or its build folder."""
+        whole = self._root.match(text) and (os.path.exists(text) or self.target(text))
+        for index, piece in enumerate(["", text] if whole else self._path.split(text)):
+            if index % 2:
+                yield os.path.normpath(piece), True
+            if piece and (index % 2 == 0 or piece.endswith("/")):
+                yield "/" if index % 2 else piece, False
+
+    def _folder(self, index: int) -> str:
+        directory = self.reply.directories[index]
+        if directory.parent is None:
+            return "."
+        parent = self.reply.directories[directory.parent]
+        if self.is_generated(directory.source):
+            folder = f"third_party/{os.path.basename(directory.source).removesuffix('-src')}"
+            self.copies[directory.source] = f"{self.output}/{folder}"
+        elif paths.within(directory.source, parent.source):
+            folder = f"{self.folders[directory.parent]}/{os.path.relpath(directory.source, parent.source)}"
+        elif paths.within(directory.source, self.reply.source_dir):
+            folder = os.path.relpath(directory.source, self.reply.source_dir)
+        else:
+            folder = f"third_party/{os.path.basename(directory.source)}"
+        folder = os.path.normpath(folder)
+        return f"{folder}/{index}" if folder in self.folders else folder  # CMake can add one folder twice.

@@ -1,0 +1,88 @@
+"""Unflattens links: which system libraries and link flags each target asks for itself."""
+
+import os
+import re
+import shlex
+from collections.abc import Collection, Iterable, Mapping
+
+from pybuild.importer import links
+from pybuild.importer.compiles import Meaning
+from pybuild.importer.dependencies import Dependencies
+from pybuild.importer.layout import Layout
+from pybuild.importer.probes import Exports
+from pybuild.importer.reply import Target
+from pybuild.resolve import graph
+
+Item = tuple[str, str]  # A keyword, and a flag or a library's identity.
+
+
+class Linkage:
+    def __init__(
+        self, layout: Layout, dependencies: Dependencies, exports: Mapping[str, Exports], given: Collection[str]
+    ) -> None:
+        """`given` has the flags that pybuild puts in every link."""
+        self._layout = layout
+        self._reply = reply = layout.reply
+        self._spellings: dict[str, str] = {}
+        self.whole: set[str] = set()  # The archives that some link takes whole.
+        self.private: dict[str, Meaning] = {}
+        self.public: dict[str, Meaning] = {}
+
+        def onward(id: str) -> list[str]:
+            uses = dependencies.of.get(id)
+            absorbed = uses.compiled if uses and reply.targets[id].kind != "shared" else []
+            return absorbed + dependencies.passed_on(id)
+
+        passed = {id: self._items(exports[id].link) for id in dependencies.packages if id in exports}
+
+        def arriving(ids: Iterable[str]) -> set[Item]:
+            return {item for id in graph.postorder(ids, onward) for item in passed.get(id, ())}
+
+        everything = {id: uses.compiled + uses.interface for id, uses in dependencies.of.items()}
+        for id in graph.postorder(everything, lambda id: everything.get(id, ())):
+            if id not in everything:
+                continue
+            target = reply.targets[id]
+            direct = self._direct(target, "interfaceLinkLibraries")
+            below = arriving(onward(id))
+            probed = self._items(exports[id].link) if id in exports else []
+            exported = passed[id] = list(dict.fromkeys(direct + [item for item in probed if item not in below]))
+            if "link" not in target.data:  # An archive passes on all that it has, so none of it need be public.
+                self.private[id] = self._meaning(exported)
+                continue
+            # What has no backtrace among the libraries is a language's runtime, which pybuild adds by itself.
+            words = target.link_words(lambda entry: "backtrace" in entry or entry["role"] == "flags")
+            wanted = self._items(self._parse(words))
+            exported = exported if target.kind == "shared" else []
+            known = arriving(dependencies.of[id].compiled) | {("link_flags", flag) for flag in given} | set(exported)
+            self.private[id] = self._meaning(item for item in wanted if item not in known)
+            self.public[id] = self._meaning(exported)
+
+    def _parse(self, words: Iterable[str]) -> links.Link:
+        return links.parse(words, self._reply.build_dir, self._reply.implicit("linkDirectories"))
+
+    def _direct(self, target: Target, key: str) -> list[Item]:
+        words = [word for entry in target.data.get(key, ()) for word in shlex.split(entry.get("fragment", ""))]
+        return self._items(self._parse(word if re.search(r"^-|/", word) else f"-l{word}" for word in words))
+
+    def _items(self, link: links.Link) -> list[Item]:
+        self.whole.update(target.id for file in link.whole if (target := self._layout.target(file)))
+        libraries = [file for file in link.libraries if not self._layout.target(file)]
+        self._spellings.update({file: self._spelling(file, link.libraries[file]) for file in libraries})
+        flags = [*link.flags, *(f"-L{folder}" for folder in link.folders)]
+        return [*(("libs", file) for file in libraries), *(("link_flags", flag) for flag in flags)]
+
+    def _spelling(self, file: str, spelt: str) -> str:
+        """A name where the linker would find the same file by it, and otherwise the path."""
+        host = [*self._reply.implicit("linkDirectories", "C"), *self._reply.implicit("linkDirectories", "CXX")]
+        name = re.fullmatch(r"lib(.+)\.(so|a)", os.path.basename(file))
+        if name and file in links.parse([f"-l{name[1]}"], "/", host).libraries:
+            return name[1]
+        in_toolkit = os.path.dirname(file) in map(os.path.realpath, self._reply.implicit("linkDirectories", "CUDA"))
+        return f"CUDA::{name[1]}" if name and in_toolkit else spelt
+
+    def _meaning(self, items: Iterable[Item]) -> Meaning:
+        meaning: Meaning = {}
+        for key, item in items:
+            meaning[key] = (*meaning.get(key, ()), self._spellings[item] if key == "libs" else item)
+        return meaning

@@ -1,0 +1,170 @@
+"""`import-cmake`: configure, read, draft, write, and compare the result with CMake's build."""
+
+import os
+import shlex
+import shutil
+import tempfile
+import textwrap
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from pybuild import paths
+from pybuild.config.names import BUILT_IN, VARIABLES, canonical
+from pybuild.config.options import Options
+from pybuild.config.request import DEFINITION, Request, choose, environment
+from pybuild.config.saved import Choices, Given
+from pybuild.errors import BuildError, Location, Warnings
+from pybuild.generate import evaluate
+from pybuild.importer import (
+    cmake,
+    commands,
+    comparison,
+    compiles,
+    definitions,
+    edges,
+    generated,
+    installs,
+    packages,
+    probes,
+    sharing,
+    tests,
+    trace,
+    usage,
+)
+from pybuild.importer.dependencies import Dependencies
+from pybuild.importer.draft import Draft
+from pybuild.importer.layout import Layout
+from pybuild.importer.linkage import Linkage
+from pybuild.importer.reply import Reply
+from pybuild.importer.targets import Targets
+from pybuild.run.ninja import find_ninja
+from pybuild.tools.gnu import OPTIMISATION
+
+_TRACED = {
+    *("add_library", "add_executable", "add_custom_target", "add_custom_command", "configure_file", "file"),
+    *("find_package", "pkg_check_modules", "install", "project", "set", "write_basic_package_version_file"),
+}
+
+
+def import_project(source: str, defines: Sequence[str], output: str, force: bool) -> str:
+    """Writes the definitions, and returns the report."""
+    source, output = os.path.realpath(source), os.path.realpath(output)
+    if not os.path.isfile(f"{source}/CMakeLists.txt"):
+        raise BuildError(f"{source} holds no CMakeLists.txt")
+    _refuse_existing(output, [DEFINITION], force)
+    program = cmake.find()
+    with tempfile.TemporaryDirectory(prefix="pybuild-import-") as scratch:
+        scratch = os.path.realpath(scratch)
+        draft = _configure(program, source, defines, output, scratch)
+        options = _options(draft.reply, defines)
+        request = Request(f"{scratch}/pybuild", output, options)
+        _fill(draft, program, request)
+        configuration = shlex.join(f"-D{define}" for define in defines) or "CMake's defaults"
+        heading = f"Imported from one configuration of the CMake project ({draft.reply.build_type}): {configuration}"
+        comment = textwrap.wrap(heading, 118, break_long_words=False, break_on_hyphens=False)
+        files = definitions.render(draft, "".join(f"# {line}\n" for line in comment))
+        _write(output, files, draft.layout.copies, force)
+        verdict = _check(draft, request)
+        notes = [f"{where}: note: {text}".replace(f"{scratch}/cmake/", "") for where, text in sorted(draft.notes)]
+    gen = shlex.join(["pybuild", "gen", os.path.relpath(output), *(f"-D{option}" for option in options)])
+    return "\n".join([*notes, heading, f"Wrote {', '.join(files)}", verdict, f"Next: {gen}"])
+
+
+def _configure(program: str, source: str, defines: Sequence[str], output: str, scratch: str) -> Draft:
+    build_dir, log = f"{scratch}/cmake", f"{scratch}/trace.json"
+    ninja = find_ninja(os.get_exec_path())
+    # Release is pybuild's default. A later -D replaces it.
+    args = ["-S", source, "-G", "Ninja", f"-DCMAKE_MAKE_PROGRAM={ninja}", "-DCMAKE_BUILD_TYPE=Release"]
+    cmake.configure(program, build_dir, [*args, *(f"-D{define}" for define in defines), *trace.flags(log)])
+    reply = Reply(build_dir)
+    calls = [call for call in trace.read(log, _TRACED) if call.command != "set" or not reply.is_cmakes(call.where.file)]
+    return Draft(Layout(reply, output), calls, edges.read(build_dir))
+
+
+def _options(reply: Reply, defines: Sequence[str]) -> list[str]:
+    """The choices that belong to a build folder, not in the definitions: compilers, their flags, the build type."""
+    kept = {*BUILT_IN, *VARIABLES} - {"cuda_archs", "build_type"}
+    options = [define for define in defines if canonical(define.partition("=")[0].partition(":")[0]) in kept]
+    build_type = reply.build_type.lower()
+    return [*options, f"build_type={build_type}"] if build_type in OPTIMISATION.keys() - {"release"} else options
+
+
+def _fill(draft: Draft, program: str, request: Request) -> None:
+    reply = draft.reply
+    keys = ("linkLibraries", "interfaceLinkLibraries", "compileDependencies", "interfaceCompileDependencies")
+    used = {id for target in reply.own for key in keys for id in target.ids(key)}
+    imported = [target for target in reply.targets.values() if target.imported and target.id in used]
+    finders = {target.id: call for target in imported if (call := packages.finder(target, draft.calls))}
+    probed = _probe(draft, program, finders, used)
+    draft.configured.update(template.output for template in probed.templates)
+
+    options = Options(_choices(request))
+    common = [*OPTIMISATION[options["build_type"]], *(() if options["build_type"] == "debug" else ("-DNDEBUG",))]
+    given = {name: compiles.parse([*common, *options[key]], name, "/") for name, key in compiles.FLAGS.items()}
+    dependencies = Dependencies(reply, finders.keys())
+    usages = usage.recover(reply, dependencies, probed.exports, given)
+    flags = [flag for key in ("link_flags", "c_flags", "cxx_flags") for flag in compiles.paired(options[key])]
+    linkage = Linkage(draft.layout, dependencies, probed.exports, flags)
+
+    commands.add(draft)
+    tests.add(draft, cmake.tests(reply.build_dir, [each.file for each in reply.own if each.kind == "executable"]))
+    sharing.hoist(draft, usages)
+    targets = Targets(draft, dependencies, linkage, finders)
+    for id, each in usages.items():
+        targets.add(reply.targets[id], each)
+    installs.add(draft)
+    generated.add(draft, probed.templates)
+
+
+def _choices(request: Request) -> Choices:
+    """The user's options as pybuild will read them, before there is a definition to choose them for."""
+    pairs = (define.partition("=") for define in request.defines)
+    given = {canonical(name.partition(":")[0]): Given(text, os.getcwd()) for name, _, text in pairs}
+    return Choices("", request.build_dir, "", given, environment())
+
+
+def _probe(draft: Draft, program: str, finders: Mapping[str, object], used: set[str]) -> probes.Probed:
+    reply = draft.reply
+    linkable = ("STATIC_LIBRARY", "SHARED_LIBRARY", "OBJECT_LIBRARY", "INTERFACE_LIBRARY")
+    libraries = [target for target in reply.own if target.data["type"] in linkable]
+    found = [reply.targets[id] for id in finders]
+    try:
+        return probes.run(program, reply, libraries + found)
+    except BuildError:
+        # CMake checks a library's dependencies only when something links it, so an unused one may be broken.
+        for library in (each for each in libraries if each.id not in used):
+            draft.note(draft.where(library), f"the settings that '{library.name}' exports could not be read")
+        return probes.run(program, reply, [each for each in libraries if each.id in used] + found)
+
+
+def _refuse_existing(output: str, names: Sequence[str], force: bool) -> None:
+    if not force and (existing := [name for name in names if os.path.lexists(paths.join(output, name))]):
+        help = "choose another folder with -o, or replace what is there with --force"
+        raise BuildError(f"{paths.join(output, existing[0])} exists, so nothing was written", help=help)
+
+
+def _write(output: str, files: Mapping[str, str], copies: Mapping[str, str], force: bool) -> None:
+    _refuse_existing(output, [*files, *copies.values()], force)
+    for old, new in copies.items():
+        shutil.copytree(old, new, ignore=shutil.ignore_patterns(".git"), dirs_exist_ok=True)
+    for name, text in files.items():
+        Path(output, name).parent.mkdir(parents=True, exist_ok=True)
+        Path(output, name).write_text(text, encoding="utf-8")
+
+
+def _check(draft: Draft, request: Request) -> str:
+    """Whatever the definitions fail to say shows here, at the line of its target."""
+    warn = Warnings()
+    try:
+        build = evaluate(choose(request, warn), warn)
+    except BuildError as error:
+        error.help = "; ".join(filter(None, [error.help, "the definitions are written, and need this put right"]))
+        for where, text in sorted(draft.notes):
+            warn(text, where)
+        raise
+    result = comparison.compare(draft.reply, build)
+    places = {target.name: draft.where(target) for target in draft.reply.own}
+    for name, differences in result.differences.items():
+        for difference in differences:
+            draft.note(places.get(name, Location(draft.reply.source_dir)), f"'{name}' differs: {difference}")
+    return result.summary

@@ -1,0 +1,59 @@
+# Included in a second run over the project, to learn what the File API leaves out.
+#
+# An empty program that links one library shows what the library gives its dependents, with every generator
+# expression evaluated. The file that includes this one lists the libraries.
+
+function(pybuild_probe)
+  string(SHA1 folder "${CMAKE_CURRENT_BINARY_DIR}")
+  set(sources)
+  foreach(language extension IN ZIP_LISTS PYBUILD_LANGUAGES PYBUILD_EXTENSIONS)
+    if(CMAKE_${language}_COMPILE_OBJECT)
+      list(APPEND sources "${CMAKE_BINARY_DIR}/CMakeFiles/pybuild-probe.${extension}")
+    endif()
+  endforeach()
+  if(NOT sources)
+    return()
+  endif()
+  file(TOUCH ${sources})
+  foreach(number IN LISTS PYBUILD_PROBES_${folder})
+    add_executable(pybuild-probe-${number} EXCLUDE_FROM_ALL ${sources})
+    # A setting that the folder gave the probe would hide the same one from the library.
+    set_target_properties(pybuild-probe-${number} PROPERTIES
+      INCLUDE_DIRECTORIES "" COMPILE_OPTIONS "" LINK_LIBRARIES "" LINK_OPTIONS "" LINK_DIRECTORIES ""
+      C_STANDARD 90 CXX_STANDARD 98 CUDA_ARCHITECTURES OFF DISABLE_PRECOMPILE_HEADERS ON)
+    target_link_libraries(pybuild-probe-${number} PRIVATE "${PYBUILD_LIBRARY_${number}}")
+  endforeach()
+endfunction()
+
+# An imported target is seen only from its own folder, so its probe is declared at the end of that folder. CMake has
+# no hook for entering one, but every new target reads CMAKE_FOLDER.
+function(pybuild_enter)
+  string(SHA1 folder "${CMAKE_CURRENT_BINARY_DIR}")
+  get_directory_property(entered PYBUILD_ENTERED)
+  if(DEFINED PYBUILD_PROBES_${folder} AND NOT entered)
+    set_property(DIRECTORY PROPERTY PYBUILD_ENTERED ON)
+    cmake_language(DEFER CALL pybuild_probe)
+  endif()
+endfunction()
+variable_watch(CMAKE_FOLDER pybuild_enter)
+
+# These do nothing but show their arguments in the trace.
+function(pybuild_template)
+endfunction()
+function(pybuild_value)
+endfunction()
+
+function(configure_file _pybuild_input _pybuild_output)
+  _configure_file("${_pybuild_input}" "${_pybuild_output}" ${ARGN})
+  get_filename_component(_pybuild_input "${_pybuild_input}" ABSOLUTE)
+  get_filename_component(_pybuild_output "${_pybuild_output}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_BINARY_DIR}")
+  pybuild_template("${_pybuild_input}" "${_pybuild_output}" "${CMAKE_CURRENT_BINARY_DIR}" ${ARGN})
+  file(READ "${_pybuild_input}" _pybuild_text)
+  string(REGEX MATCHALL "(@|[$]{|cmakedefine(01)?[ \t]+)[A-Za-z_0-9]+" _pybuild_names "${_pybuild_text}")
+  foreach(_pybuild_name IN LISTS _pybuild_names)
+    string(REGEX MATCH "[A-Za-z_0-9]+$" _pybuild_name "${_pybuild_name}")
+    if(DEFINED ${_pybuild_name})
+      pybuild_value("${_pybuild_name}" "${${_pybuild_name}}")
+    endif()
+  endforeach()
+endfunction()

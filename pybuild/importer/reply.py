@@ -1,0 +1,140 @@
+"""What CMake's File API says of a configured build folder."""
+
+import json
+import re
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pybuild import paths
+from pybuild.errors import BuildError, Location
+from pybuild.importer import cmake
+
+LANGUAGES = {"C": "c", "CXX": "cxx", "CUDA": "cuda", "ASM": "asm"}
+KINDS = {
+    "EXECUTABLE": "executable",
+    "STATIC_LIBRARY": "static",
+    "SHARED_LIBRARY": "shared",
+    "MODULE_LIBRARY": "shared",
+    "OBJECT_LIBRARY": "object",
+    "INTERFACE_LIBRARY": "interface",
+}
+_OWN_SOURCE = re.compile(r"/CMakeFiles/(.*/)?(cmake_pch\.[\w.]+|[^/]*\.o(bj)?)$|\.rule$")
+
+
+class Frame(NamedTuple):
+    command: str
+    where: Location
+
+
+def frames(graph: Any, index: int | None, source_dir: str) -> Iterator[Frame]:
+    """A backtrace, innermost call first."""
+    while index is not None:
+        node = graph["nodes"][index]
+        if "command" in node:
+            file = paths.join(source_dir, graph["files"][node["file"]])
+            yield Frame(graph["commands"][node["command"]].lower(), Location(file, node.get("line", 0)))
+        index = node.get("parent")
+
+
+class Target:
+    """One target object, with absolute paths."""
+
+    def __init__(self, data: Any, directory: int, source_dir: str, build_dir: str) -> None:
+        self.data = data
+        self.directory = directory
+        self.id: str = data["id"]
+        self.name: str = data["name"]
+        self.kind = KINDS.get(data["type"], "")  # Empty for a custom target.
+        self.imported: bool = data.get("imported", False)
+        self.file = paths.join(build_dir, data["artifacts"][0]["path"]) if "nameOnDisk" in data else ""
+        self.groups: list[Any] = data.get("compileGroups", [])
+        self._source_dir = source_dir
+        listed = ((paths.join(source_dir, each["path"]), each.get("compileGroupIndex")) for each in data["sources"])
+        # Each file with the index of its group, or None if it is not compiled.
+        self.sources: dict[str, int | None] = {path: group for path, group in listed if not _OWN_SOURCE.search(path)}
+
+    def frames(self, entry: Any = None) -> list[Frame]:
+        """The calls that declared the target, or one of its entries."""
+        return list(frames(self.data["backtraceGraph"], (entry or self.data).get("backtrace"), self._source_dir))
+
+    def ids(self, key: str) -> list[str]:
+        return [entry["id"] for entry in self.data.get(key, ()) if "id" in entry]
+
+    def link_words(self, wanted: Callable[[Any], bool] = bool) -> list[str]:
+        fragments = self.data.get("link", {}).get("commandFragments", ())
+        return [word for entry in fragments if wanted(entry) for word in shlex.split(entry["fragment"])]
+
+
+class Directory(NamedTuple):
+    source: str
+    build: str
+    parent: int | None
+    project: str  # The name of the project that starts here, if one does.
+    data: Any
+
+
+class Reply:
+    def __init__(self, build_dir: str) -> None:
+        self._folder = Path(build_dir, ".cmake/api/v1/reply")
+        answers = self._read(max(self._folder.glob("index-*.json")).name)["reply"]["client-pybuild"]
+        if "error" in answers["toolchains-v1"]:
+            raise BuildError(f"the CMake that made {build_dir} cannot describe it", help="use CMake 3.20 or later")
+        model = self._read(answers["codemodel-v2"]["jsonFile"])
+        if len(model["configurations"]) > 1:
+            raise BuildError(f"{build_dir} has several configurations", help="configure one with `-G Ninja`")
+        config = model["configurations"][0]
+        self.source_dir: str = model["paths"]["source"]
+        self.build_dir: str = model["paths"]["build"]
+        self.build_type: str = config["name"]
+        self.cache = cmake.cache(build_dir)
+        toolchains = self._read(answers["toolchains-v1"]["jsonFile"])["toolchains"]
+        self.compilers: dict[str, Any] = {each["language"]: each["compiler"] for each in toolchains}
+        projects = {project["directoryIndexes"][0]: project["name"] for project in config["projects"]}
+        self.directories = [
+            Directory(
+                paths.join(self.source_dir, each["source"]),
+                paths.join(self.build_dir, each["build"]),
+                each.get("parentIndex"),
+                projects.get(index, ""),
+                self._read(each["jsonFile"]),
+            )
+            for index, each in enumerate(config["directories"])
+        ]
+        self.targets = {
+            each["id"]: Target(self._read(each["jsonFile"]), each["directoryIndex"], self.source_dir, self.build_dir)
+            for each in (*config["targets"], *config.get("abstractTargets", ()))
+        }
+        self.own = [target for target in self.targets.values() if not target.imported]
+        self.standards = self._default_standards()
+        self.relocatable = self._relocatable() if "CUDA" in self.compilers else set()
+
+    def implicit(self, key: str, language: str = "") -> list[str]:
+        """The folders that one compiler, or any, searches by itself."""
+        compilers = [each for name, each in self.compilers.items() if language in ("", name)]
+        return [folder for compiler in compilers for folder in compiler.get("implicit", {}).get(key, ())]
+
+    def is_cmakes(self, file: str) -> bool:
+        return paths.within(file, self.cache["CMAKE_ROOT"])
+
+    def place(self, backtrace: Sequence[Frame]) -> Location:
+        """The line that a person would look at: the innermost in a CMakeLists.txt, not that of a shared function."""
+        lists = (frame.where for frame in backtrace if frame.where.file.endswith("/CMakeLists.txt"))
+        return next(lists, Location(f"{self.source_dir}/CMakeLists.txt"))
+
+    def _read(self, name: str) -> Any:
+        return json.loads((self._folder / name).read_text(errors="surrogateescape"))
+
+    def _default_standards(self) -> dict[str, str]:
+        version = ".".join(self.cache[f"CMAKE_CACHE_{part}_VERSION"] for part in ("MAJOR", "MINOR", "PATCH"))
+        files = Path(self.build_dir, "CMakeFiles").glob(f"{version}*/CMake*Compiler.cmake")
+        text = "".join(file.read_text(errors="replace") for file in files)
+        return dict(re.findall(r'CMAKE_(\w+)_STANDARD_COMPUTED_DEFAULT "(\d+)"', text))
+
+    def _relocatable(self) -> set[str]:
+        """The targets with relocatable device code. The File API leaves that flag out."""
+        database = Path(self.build_dir, "compile_commands.json")
+        entries = json.loads(database.read_text(errors="surrogateescape")) if database.exists() else []
+        commands = (entry["command"] for entry in entries if re.search(r" -(rdc=true|dc) ", entry["command"]))
+        return {name for command in commands for name in re.findall(r"CMakeFiles/([^/ ]+)\.dir/", command)}

@@ -1,0 +1,75 @@
+"""Turns one of CMake's shell lines into a program and its arguments."""
+
+import os
+import re
+import shlex
+from collections.abc import Callable
+from typing import NamedTuple
+
+from pybuild import paths
+
+# The `cmake -E` commands that POSIX has too, so that the build can do without CMake.
+_TOOLS = {
+    "cat": ["cat"],
+    "copy": ["cp"],
+    "copy_if_different": ["cp"],
+    "create_symlink": ["ln", "-sfn"],
+    "echo": ["echo"],
+    "env": ["env"],
+    "make_directory": ["mkdir", "-p"],
+    "remove": ["rm", "-f"],
+    "rename": ["mv"],
+    "rm": ["rm"],
+    "touch": ["touch"],
+    "true": ["true"],
+}
+_WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s"'\\])+""")
+_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\$`])*\"""")
+_SYNTAX = re.compile(r"[|&;<>()$`*?~]")
+
+
+class Line(NamedTuple):
+    argv: list[str]
+    cwd: str
+    stdout: str
+
+
+def without_cmake(argv: list[str]) -> list[str]:
+    if os.path.basename(argv[0]) == "cmake" and argv[1:2] == ["-E"] and len(argv) > 2 and argv[2] in _TOOLS:
+        return _TOOLS[argv[2]] + argv[3:]
+    return argv
+
+
+def parse(text: str, cwd: str, has_path: Callable[[str], bool]) -> Line:
+    commands: list[list[str]] = [[]]  # The words of each, as they were written.
+    for word in _WORD.findall(text):
+        if word == "&&":
+            commands.append([])
+        else:
+            commands[-1].append(word)
+    if commands[0][:1] == ["cd"] and len(commands) > 1:
+        cwd = shlex.split(commands.pop(0)[1])[0]
+    # CMake rewrites a depfile for Ninja's sake.
+    commands = [without_cmake(words) for words in commands if "cmake_transform_depfile" not in words]
+
+    words, stdout = commands[0], ""
+    if len(words) > 2 and words[-2] == ">":
+        words, stdout = words[:-2], paths.join(cwd, shlex.split(words[-1])[0])
+    if len(commands) == 1 and not any(map(_has_syntax, words)):
+        return Line(shlex.split(" ".join(words)), cwd, stdout)
+
+    # Paths go to the script as arguments, so that no folder's name needs quoting.
+    values: list[str] = []
+
+    def spelt(word: str) -> str:
+        if _has_syntax(word) or not has_path(value := shlex.split(word)[0]):
+            return word
+        values.extend([] if value in values else [value])
+        return f'"${{{values.index(value) + 1}}}"'
+
+    script = " && ".join(" ".join(map(spelt, words)) for words in commands)
+    return Line(["sh", "-c", script, *(["sh", *values] if values else [])], cwd, "")
+
+
+def _has_syntax(word: str) -> bool:
+    return bool(_SYNTAX.search(_QUOTED.sub("", word)))

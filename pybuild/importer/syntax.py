@@ -1,0 +1,94 @@
+"""Python expressions as data, and their text, laid out as `ruff format` would."""
+
+import keyword
+import re
+from collections.abc import Callable, Container
+from dataclasses import dataclass, field
+from typing import Any
+
+WIDTH = 120
+
+_TAKEN = {"b", "build", "sys", "name", "program", *keyword.kwlist}
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
+class Ref:
+    """A target or package. Where its name would not do, it is `strict`."""
+
+    id: str
+    strict: bool = False
+
+
+@dataclass
+class Call:
+    function: str
+    args: list[Any] = field(default_factory=list)
+    keywords: dict[str, Any] = field(default_factory=dict)
+
+
+class Loop(Call):
+    """`for name in` the first argument, with the others as its body. The first of several is held in `program`."""
+
+
+def rewrite(value: Any, change: Callable[[Any, str], Any], key: str = "") -> Any:
+    """`value` after `change` has seen each part, innermost first, with the keyword that it stands under."""
+    if isinstance(value, Call):
+        keywords = {name: rewrite(item, change, name) for name, item in value.keywords.items()}
+        value = type(value)(value.function, [rewrite(item, change) for item in value.args], keywords)
+    elif isinstance(value, list | tuple):
+        value = type(value)(rewrite(item, change) for item in value)
+    elif isinstance(value, dict):
+        value = {name: rewrite(item, change) for name, item in value.items()}
+    return change(value, key)
+
+
+def identifier(name: str, taken: Container[str]) -> str:
+    word = re.sub(r"\W+", "_", name, flags=re.ASCII)
+    word = f"_{word}" if word[0].isdigit() else word
+    while word in taken or word in _TAKEN or word in ("l", "O", "I"):
+        word += "_"
+    return word
+
+
+def literal(text: str, prefix: str = "") -> str:
+    quote = "'" if text.count('"') > text.count("'") else '"'
+    escaped = "".join(f"\\{char}" if char == quote else char if char in "'\"" else repr(char)[1:-1] for char in text)
+    return f"{prefix}{quote}{escaped}{quote}"
+
+
+def flat(value: Any) -> str:
+    if not (parts := _parts(value)):
+        return value.text if isinstance(value, Code) else literal(value) if isinstance(value, str) else repr(value)
+    opening, items, closing = parts
+    return opening + ", ".join(label + flat(item) for label, item in items) + closing
+
+
+def lines(value: Any, indent: str = "", before: str = "", after: str = "") -> list[str]:
+    """One line if it fits, or else one for each item."""
+    if isinstance(value, Loop):
+        names, first, *rest = value.args
+        body = [lines(first, indent + "    ", "program = " if rest else ""), *(lines(c, indent + "    ") for c in rest)]
+        return [*lines(names, indent, "for name in ", ":"), *(line for each in body for line in each)]
+    line = f"{indent}{before}{flat(value)}{after}"
+    if len(line) <= WIDTH or not (parts := _parts(value)):
+        return [line]
+    opening, items, closing = parts
+    inner = [line for label, item in items for line in lines(item, indent + "    ", label, ",")]
+    return [indent + before + opening, *inner, indent + closing + after]
+
+
+def _parts(value: Any) -> tuple[str, list[tuple[str, Any]], str] | None:
+    if isinstance(value, Call):
+        keywords = [(f"{name}=", item) for name, item in value.keywords.items()]
+        return f"{value.function}(", [*(("", item) for item in value.args), *keywords], ")"
+    if isinstance(value, dict):
+        return "{", [(f"{literal(name)}: ", item) for name, item in value.items()], "}"
+    if isinstance(value, list | tuple):
+        opening, closing = "[]" if isinstance(value, list) else "()"
+        return opening, [("", item) for item in value], closing
+    return None

@@ -1,0 +1,138 @@
+"""Drafts libraries and programs."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from pybuild.importer import settings
+from pybuild.importer.compiles import Meaning
+from pybuild.importer.dependencies import Dependencies
+from pybuild.importer.draft import TARGETS, Draft
+from pybuild.importer.linkage import Linkage
+from pybuild.importer.reply import LANGUAGES, Target
+from pybuild.importer.syntax import Call, Ref
+from pybuild.importer.usage import Usage
+from pybuild.load.sources import _EXTENSIONS as EXTENSIONS
+
+_METHODS = {"executable": "b.executable"}
+_FILES = {"executable": "bin/{}", "static": "lib/lib{}.a", "shared": "lib/lib{}.so"}
+
+
+class Targets:
+    def __init__(self, draft: Draft, dependencies: Dependencies, linkage: Linkage, finders: Mapping[str, Call]) -> None:
+        self._draft = draft
+        self._dependencies = dependencies
+        self._linkage = linkage
+        self._finders = finders
+        self._file_names = Counter(os.path.basename(target.file) for target in draft.reply.own)
+        self._links = {edge.outputs[0]: edge for edge in draft.edges if "_LINKER__" in edge.rule}
+        self._default = built_by_default(draft)
+        self._declared = {each.declares for each in draft.statements} | draft.commands | dependencies.of.keys()
+
+    def add(self, target: Target, usage: Usage) -> None:
+        draft, uses = self._draft, self._dependencies.of[target.id]
+        private = usage.private | self._linkage.private[target.id]
+        public = usage.public | self._linkage.public.get(target.id, {})
+
+        def keywords(meaning: Meaning, ids: list[str]) -> dict[str, Any]:
+            deps = [draft.package(self._finders[id]) if id in self._finders else Ref(id) for id in ids]
+            if meaning.get("toolkit"):
+                deps.append(draft.package(Call("b.cuda.library", ["toolkit"])))
+            meaning = meaning | {"deps": tuple(dict.fromkeys(deps))}
+            return settings.keywords(draft, target.directory, meaning, draft.where(target))
+
+        if target.kind == "interface":
+            found = keywords(usage.interface | private, uses.interface)
+            call = Call("b.interface_library", [draft.name(target)], found | {"needs": self._needs(target)})
+            return draft.add(target.directory, TARGETS, call, target.id)
+
+        if any(each["type"] == "CXX_MODULES" for each in target.data.get("fileSets", ())):
+            draft.note(draft.where(target), f"the C++ modules of '{target.name}' become plain sources")
+        private["toolkit"] = any(
+            part.language != "cuda" and (part.settings | usage.private).get("toolkit") for part in usage.parts
+        )
+        implicit = target.link_words(lambda entry: "backtrace" not in entry)
+        if "-lcudart" in implicit:
+            private["cuda_runtime"] = "shared"
+        found = self._file(target) | keywords(private, uses.private)
+        for key, meaning, ids in (("public", public, uses.public), ("interface", usage.interface, uses.interface)):
+            if exported := keywords(meaning, ids):
+                found[key] = Call("Settings", [], exported)
+        found["whole_archive"] = target.id in self._linkage.whole or None
+        found["needs"] = self._needs(target)
+        found["default"] = None if target.id in self._default else False
+        method = _METHODS.get(target.kind, f"b.{target.kind}_library")
+        sources = self._sources(target, usage) + [Ref(id, strict=True) for id in uses.objects]
+        draft.add(target.directory, TARGETS, Call(method, [draft.name(target), sources], found), target.id)
+
+    def _sources(self, target: Target, usage: Usage) -> list[Any]:
+        draft, where = self._draft, self._draft.where(target)
+        parts = {part.group: part for part in usage.parts}
+        plain: list[Any] = []
+        special: dict[tuple[int, str], Call] = {}
+        for path, index in target.sources.items():
+            natural = EXTENSIONS.get(path.rpartition(".")[2])
+            if index is not None and (language := target.groups[index]["language"]) not in LANGUAGES:
+                draft.note(where, f"pybuild has no {language} compiler for {os.path.basename(path)}")
+                continue
+            # A file that is only listed is there for an IDE, unless it must be generated first.
+            if index is None and not draft.layout.is_generated(path) and natural != "object":
+                continue
+            draft.want(path, where)
+            file = draft.input(target.directory, path)
+            if index is None:
+                compiled = natural not in (None, "header", "object")
+                plain.append(Call("Sources", [file], {"language": "header"}) if compiled else file)
+                continue
+            part = parts[index]
+            found = {} if natural == part.language else {"language": part.language}
+            if found := found | settings.keywords(draft, target.directory, part.settings, where):
+                special.setdefault((index, found.get("language", "")), Call("Sources", [], found)).args.append(file)
+            else:
+                plain.append(file)
+        return plain + list(special.values())
+
+    def _file(self, target: Target) -> dict[str, Any]:
+        """The keywords that give the target's file its name, and its place if that matters."""
+        if not target.file:
+            return {}
+        draft, name, found = self._draft, os.path.basename(target.file), dict[str, Any]()
+        step = next((edge for path, edge in self._links.items() if draft.layout.target(path) is target), None)
+        if step and target.kind == "shared":
+            version = os.path.basename(step.outputs[0]).removeprefix(name)[1:]
+            soversion = step.variables.get("SONAME", name).removeprefix(name)[1:]
+            found = {"version": version or None, "soversion": soversion if soversion != version.split(".")[0] else None}
+        for phase in ("PRE_LINK", "POST_BUILD"):
+            if step and (line := step.variables.get(phase, ":")) != ":":
+                command = line.partition(" && ")[2].replace(draft.reply.cache["CMAKE_COMMAND"], "cmake")
+                draft.note(draft.where(target), f"the {phase} step of '{target.name}' is left out: {command}")
+        usual = _FILES[target.kind].format(draft.name(target))
+        matters = os.path.dirname(target.file) in draft.searched and target.kind != "static"
+        if (matters or self._file_names[name] > 1) and draft.layout.is_generated(target.file):
+            found["output"] = draft.location(target.directory, target.file)
+        elif name != os.path.basename(usual):
+            found["output"] = f"{os.path.dirname(usual)}/{name}"
+        return found
+
+    def _needs(self, target: Target) -> list[Ref]:
+        declared = self._declared
+        asked = (entry for entry in target.data.get("orderDependencies", ()) if entry["id"] in declared)
+        return [
+            Ref(each["id"])
+            for each in asked
+            if any(f.command == "add_dependencies" for f in target.frames(each)[:1]) and "backtrace" in each
+        ]
+
+
+def built_by_default(draft: Draft) -> set[str]:
+    """The ids of the targets that CMake's `all` builds."""
+    phony = {edge.outputs[0]: edge.inputs for edge in draft.edges if edge.rule == "phony"}
+    folders = [f"{draft.reply.build_dir}/all"]
+    named: set[str] = set()
+    for folder in folders:
+        named.update(phony[folder])
+        folders += [path for path in phony[folder] if path.endswith("/all") and path in phony]
+    files = {target.id for path in named if (target := draft.layout.target(path))}
+    directories = draft.reply.directories
+    return files | {each.id for each in draft.reply.own if f"{directories[each.directory].build}/{each.name}" in named}

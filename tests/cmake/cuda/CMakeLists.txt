@@ -1,0 +1,12 @@
+cmake_minimum_required(VERSION 3.24)
+set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
+project(waves VERSION 2.1 LANGUAGES CXX CUDA)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CUDA_STANDARD 17)
+find_package(CUDAToolkit REQUIRED)
+enable_testing()
+
+add_subdirectory(kernels)
+add_executable(waves main.cpp)
+target_link_libraries(waves PRIVATE kernels CUDA::cudart_static)
+add_test(NAME waves COMMAND waves)

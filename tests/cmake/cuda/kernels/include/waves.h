@@ -1,0 +1,1 @@
+int answer(bool on_device);

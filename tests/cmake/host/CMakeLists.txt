@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.24)
+project(shapes VERSION 1.4.2 LANGUAGES C CXX)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+option(SHAPES_ROUND "Round shapes too" OFF)
+add_compile_options(-Wall -Wextra)
+add_compile_definitions(SHAPES)
+enable_testing()
+
+# Listed before the folders whose targets it uses.
+add_subdirectory(app)
+add_subdirectory(core)
+add_subdirectory(tools)
+install(DIRECTORY data/ DESTINATION share/shapes FILES_MATCHING PATTERN "*.txt")
+install(CODE "message(installed)")

@@ -1,0 +1,10 @@
+add_executable(app main.cpp $<TARGET_OBJECTS:greeting>)
+target_link_libraries(app PRIVATE shapes::core names)
+target_compile_definitions(app PRIVATE DATA="${PROJECT_SOURCE_DIR}/data")
+install(TARGETS app)
+
+add_test(NAME runs COMMAND app)
+add_test(NAME refuses COMMAND app ${PROJECT_SOURCE_DIR}/data/square.txt)
+set_tests_properties(runs PROPERTIES LABELS quick TIMEOUT 30 ENVIRONMENT LANG=C)
+set_tests_properties(refuses PROPERTIES WILL_FAIL ON)
+add_custom_target(show COMMAND app DEPENDS app)
