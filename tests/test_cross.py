@@ -1,0 +1,167 @@
+"""Cross builds for 64-bit Arm Linux, run through qemu."""
+
+import pytest
+from support import REPOSITORY, need
+
+ARM = REPOSITORY / "targets/toolchains/aarch64.toml"
+NO_EMULATOR = 'target = "aarch64-linux-gnu"\n'
+MACHINE = """
+    #ifdef __aarch64__
+    const char *machine(void) { return "target"; }
+    #else
+    const char *machine(void) { return "build"; }
+    #endif
+"""
+GENERATOR = r"""
+    #include <stdio.h>
+    const char *machine(void);
+    int main(void) { printf("#define MADE_ON \"%s\"\n", machine()); }
+"""
+MAIN = """
+    #include <stdio.h>
+    #include "made.h"
+    const char *machine(void);
+    int main(void) { printf("made on %s, runs on %s\\n", MADE_ON, machine()); }
+"""
+FILES = {"machine.c": MACHINE, "generator.c": GENERATOR, "main.c": MAIN, "empty.c": "int empty;"}
+USE = """
+    made = b.command([generator], stdout="made.h")
+    b.executable("app", ["main.c", *made], includes=[b.gen_dir], deps=["machine"])
+"""
+
+
+@pytest.fixture(autouse=True)
+def tools():
+    need("aarch64-linux-gnu-g++")
+    need("qemu-aarch64")
+
+
+def emulate(project, program):
+    return project.run("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", project.build_dir / "bin" / program).strip()
+
+
+@pytest.mark.parametrize("compiler", ["aarch64-linux-gnu-g++", "clang++"])
+def test_sysroot_and_emulator(project, compiler):
+    project.define(
+        """
+        twice = b.shared_library("twice", ["twice.cpp"])
+        app = b.executable("app", ["main.cpp"], deps=[twice], libs=["board"])
+        b.test(app, "right", args=["42"])
+        b.test(app, "wrong", args=["41"])
+        """,
+        {
+            "arm.toml": f'sysroot = "board root"\n{ARM.read_text()}[cxx]\npath = "{need(compiler)}"\n',
+            "board root/usr/include/board.h": 'extern "C" int pins();',
+            "board.c": "int pins(void) { return 21; }",
+            "twice.cpp": "int twice(int x) { return 2 * x; }",
+            "main.cpp": """
+                #include <board.h>
+                #include <stdlib.h>
+                int twice(int);
+                int main(int, char **argv) { int *n = new int(twice(pins())); return *n != atoi(argv[1]); }
+            """,
+        },
+    )
+    root = project.source / "board root"
+    (root / "usr/lib").mkdir()
+    project.run("aarch64-linux-gnu-gcc", "-c", "board.c")
+    project.run("aarch64-linux-gnu-ar", "rcs", root / "usr/lib/libboard.a", "board.o")
+    if compiler == "clang++":  # Clang takes the C and C++ libraries from the sysroot too.
+        (root / "usr/aarch64-linux-gnu").symlink_to("/usr/aarch64-linux-gnu")
+        (root / "usr/lib/gcc-cross").symlink_to("/usr/lib/gcc-cross")
+    project.gen("--toolchain", "arm.toml")
+    project.build()
+    assert "AArch64" in project.run("readelf", "-h", project.build_dir / "bin/app")
+    report = project.pybuild("test", status=1)
+    assert "passed  right" in report and "wrong (exit status 1" in report
+
+
+@pytest.mark.parametrize("kind", ["static_library", "shared_library"])
+def test_a_library_is_built_for_both_machines(project, kind):
+    definition = f"""
+    objects = b.object_library("objects", ["machine.c"])
+    b.{kind}("machine", [objects])
+    b.interface_library("all-of-it", deps=["machine"])
+    generator = b.executable("generator", ["generator.c"], deps=["all-of-it"], native=True)
+    b.test(generator)
+    """
+    project.define(definition + USE, FILES).gen("--toolchain", ARM, "-Dc_flags=-march=armv8-a")
+    project.build()
+    assert emulate(project, "app") == "made on build, runs on target"
+    assert "1 passed" in project.pybuild("test")
+
+    project.edit("machine.c", '"build"', '"desk"')
+    project.build()
+    assert emulate(project, "app") == "made on desk, runs on target"
+
+
+def test_a_project_s_deps_reach_native_targets_as_twins(project, golden):
+    definition = """
+    b.project("demo", deps=["machine"])
+    b.static_library("machine", ["machine.c"])
+    generator = b.executable("generator", ["generator.c"], native=True)
+    """
+    project.define(definition + USE, FILES).gen("--toolchain", ARM)
+    project.build()
+    assert emulate(project, "app") == "made on build, runs on target"
+    steps = [f"{step['target']}: {step['kind']} {step['outputs'][0]}\n" for step in project.steps()]
+    golden("platforms/twins.txt", "".join(steps))
+
+
+def test_native_means_nothing_without_a_cross_target(project):
+    definition = """
+    b.static_library("machine", ["machine.c"])
+    generator = b.executable("generator", ["generator.c"], deps=["machine"], native=True)
+    """
+    project.define(definition + USE, FILES).gen("-Dc_flags=--coverage")  # Its link needs this flag too.
+    assert sum("machine.c" in step for step in project.build()) == 1
+    assert project.output("app") == "made on build, runs on build"
+
+
+def test_a_command_runs_target_code_only_through_the_emulator(project):
+    definition = """
+    b.static_library("machine", ["machine.c"])
+    generator = b.executable("generator", ["generator.c"], deps=["machine"])
+    """
+    project.define(definition + USE, {**FILES, "bare.toml": NO_EMULATOR})
+    error = project.gen("--toolchain", "bare.toml", status=1)
+    assert "BUILD.py:7: error: this command runs 'generator', which is built for aarch64-linux-gnu" in error
+    assert "native=True" in error
+
+    project.gen("--toolchain", ARM)
+    project.build()
+    assert emulate(project, "app") == "made on target, runs on target"
+
+
+def test_checks_answer_for_the_target_and_run_nothing(project):
+    project.define(
+        """
+        assert b.check.header("arm_neon.h", language="c") and not b.check.header("immintrin.h", language="c")
+        assert b.check.flag("-march=armv8-a", language="c") and not b.check.flag("-mavx2", language="c")
+        assert b.check.symbol("printf", "stdio.h", language="c")
+        assert b.check.compiles("int main(void) { return 1; }", language="c")
+        """,
+        {"bare.toml": NO_EMULATOR},
+    )
+    project.gen("--toolchain", "bare.toml")
+
+
+def test_target_code_cannot_link_a_native_library(project):
+    definition = """
+        b.static_library("machine", ["machine.c"], native=True)
+        b.executable("app", ["generator.c"], deps=["machine"])
+    """
+    error = project.define(definition, FILES).gen("--toolchain", ARM, status=1)
+    assert "BUILD.py:5: error: 'app' is built for the target, so it cannot use the native 'machine'" in error
+
+
+def test_a_compiler_for_the_wrong_machine_is_pointed_out(project):
+    output = project.define('b.object_library("a", ["empty.c"])', FILES).gen("--toolchain", ARM, CC="gcc")
+    assert "gcc builds for x86_64-linux-gnu, not for aarch64-linux-gnu" in output
+
+
+@pytest.mark.parametrize("value", ['"qemu-aarch64 -L /"', "[]", "[1]", '[""]'])
+def test_malformed_emulator(project, value):
+    project.define("pass", {"arm.toml": f"{NO_EMULATOR}emulator = {value}\n"})
+    error = project.gen("--toolchain", "arm.toml", status=1)
+    assert "arm.toml:2: error: 'emulator' must be a program and its arguments" in error
