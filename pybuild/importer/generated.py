@@ -10,7 +10,7 @@ from pybuild.errors import BuildError, Location
 from pybuild.importer.draft import FILES, Draft
 from pybuild.importer.probes import Template
 from pybuild.importer.syntax import Call
-from pybuild.load.sources import _EXTENSIONS as EXTENSIONS
+from pybuild.load.sources import EXTENSIONS
 from pybuild.load.template import configure
 
 _LARGEST = 20_000  # Bytes of text that may stand in a definition.

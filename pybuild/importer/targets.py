@@ -13,7 +13,7 @@ from pybuild.importer.linkage import Linkage
 from pybuild.importer.reply import LANGUAGES, Target
 from pybuild.importer.syntax import Call, Ref
 from pybuild.importer.usage import Usage
-from pybuild.load.sources import _EXTENSIONS as EXTENSIONS
+from pybuild.load.sources import EXTENSIONS
 
 _METHODS = {"executable": "b.executable"}
 _FILES = {"executable": "bin/{}", "static": "lib/lib{}.a", "shared": "lib/lib{}.so"}
