@@ -15,7 +15,7 @@ from pybuild.model import EMPTY, Group, Layer
 
 LANGUAGES = ("c", "cxx", "cuda", "sycl", "asm", "header")
 
-_EXTENSIONS = {
+EXTENSIONS = {
     "c": "c",
     "cu": "cuda",
     **dict.fromkeys(("cpp", "cc", "cxx", "c++", "C"), "cxx"),
@@ -51,8 +51,8 @@ def sort(scope: Scope, sources: object) -> tuple[tuple[Group, ...], tuple[str, .
     for path, choice in chosen.items():
         if choice is not last or not path.endswith(suffix):  # Otherwise it joins its neighbour.
             extension = path.rpartition(".")[2]
-            natural = _EXTENSIONS.get(extension)
-            language = choice[0] or natural or _EXTENSIONS.get(extension.lower()) or _unknown_language(path)
+            natural = EXTENSIONS.get(extension)
+            language = choice[0] or natural or EXTENSIONS.get(extension.lower()) or _unknown_language(path)
             forced = natural != ("cxx" if language == "sycl" else language) or extension == "S"
             group = groups.setdefault((language, choice[1], forced), [])
             suffix, last = f".{extension}", choice if natural else None
