@@ -138,7 +138,7 @@ def test_checks_answer_for_the_target_and_run_nothing(project):
         """
         assert b.check.header("arm_neon.h", language="c") and not b.check.header("immintrin.h", language="c")
         assert b.check.flag("-march=armv8-a", language="c") and not b.check.flag("-mavx2", language="c")
-        assert b.check.symbol("printf", "stdio.h", language="c")
+        assert b.check.symbol("printf", ["stdio.h"], language="c")
         assert b.check.compiles("int main(void) { return 1; }", language="c")
         """,
         {"bare.toml": NO_EMULATOR},
@@ -149,15 +149,45 @@ def test_checks_answer_for_the_target_and_run_nothing(project):
 def test_target_code_cannot_link_a_native_library(project):
     definition = """
         b.static_library("machine", ["machine.c"], native=True)
-        b.executable("app", ["generator.c"], deps=["machine"])
+        b.executable("app", ["generator.c"], deps=["between"])
+        b.interface_library("between", deps=["machine"])
     """
     error = project.define(definition, FILES).gen("--toolchain", ARM, status=1)
     assert "BUILD.py:5: error: 'app' is built for the target, so it cannot use the native 'machine'" in error
 
 
+def test_native_code_cannot_link_a_package_of_the_target(project):
+    files = {
+        "prefix/lib/pkgconfig/board.pc": "Name: board\nDescription: d\nVersion: 1\nLibs: ${pcfiledir}/../libboard.a\n",
+        "prefix/lib/libboard.a": "!<arch>\n",
+    }
+    project.define('b.executable("tool", ["empty.c"], deps=[b.dependency("board")], native=True)', FILES | files)
+    error = project.gen("--toolchain", ARM, "-Dprefix_path=prefix", status=1)
+    assert "BUILD.py:4: error: 'tool' is built for the build machine" in error and "libboard.a" in error
+
+
+def test_the_build_machine_s_compiler_can_be_named(project):
+    files = {
+        "arm.toml": f'{NO_EMULATOR}[native]\ncxx = "{need("clang++")}"\n',
+        "tool.c": "int main() { return !__clang__; }",
+    }
+    project.define('b.executable("tool", ["tool.c"], native=True)', files)
+    project.gen("--toolchain", "arm.toml", "-DCC=aarch64-linux-gnu-gcc")
+    project.build()
+    project.output("tool")
+    project.edit("arm.toml", "clang++", "gone++")
+    assert "arm.toml:3: error: there is no program" in project.gen(status=1)
+
+
 def test_a_compiler_for_the_wrong_machine_is_pointed_out(project):
     output = project.define('b.object_library("a", ["empty.c"])', FILES).gen("--toolchain", ARM, CC="gcc")
     assert "gcc builds for x86_64-linux-gnu, not for aarch64-linux-gnu" in output
+
+
+def test_empty_paths_are_refused(project):
+    project.define("pass", {"a.toml": '[c]\npath = ""', "b.toml": 'sysroot = " "'})
+    assert "a.toml:2: error: 'path' must be a program, not ''" in project.gen("--toolchain", "a.toml", status=1)
+    assert "b.toml:1: error: 'sysroot' must be a path" in project.gen("--toolchain", "b.toml", status=1)
 
 
 @pytest.mark.parametrize("value", ['"qemu-aarch64 -L /"', "[]", "[1]", '[""]'])

@@ -2,9 +2,10 @@
 
 import json
 import re
+import shutil
 
 import pytest
-from support import REPOSITORY, need
+from support import REPOSITORY, TOOLS, need
 
 from pybuild.tools import windows
 
@@ -80,6 +81,67 @@ def test_clang_cl_builds_and_rebuilds(project, llvm):
     assert project.build() == {"link bin/scale.dll", "link bin/app.exe"}
 
 
+def test_the_program_runs_under_wine(project, llvm, tmp_path):
+    project.define(DEFINITION, {**FILES, "clang-cl.toml": f'emulator = ["{need("wine")}"]\n{BARE}'})
+    # The overrides keep Wine from offering to download .NET and a browser, and from touching the desktop's menus.
+    project.env |= {"WINEPREFIX": str(tmp_path / "wine"), "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe="}
+    project.gen("--toolchain", "clang-cl.toml")
+    try:
+        assert "1 passed" in project.pybuild("test")
+        project.edit("in clude/core.h", "OFFSET 1", "OFFSET 4")
+        assert "exit status 6" in project.pybuild("test", status=1)
+    finally:
+        project.run("wineserver", "-k", status=None)
+        shutil.rmtree(tmp_path / "wine", ignore_errors=True)
+
+
+def test_sysroot(project, llvm):
+    linker = need(str(TOOLS / "dpcpp/bin/compiler/lld-link"))  # Debian's is too old for /winsysroot.
+    sdk = "sdk/VC/Tools/MSVC/14.38"
+    project.define(
+        'b.executable("app", ["main.c"], libs=["kit"], link_flags=["/ENTRY:start"])',
+        {
+            f"{sdk}/include/kit.h": "int kit(void);",
+            "kit.c": "int kit(void) { return 0; }",
+            "main.c": "#include <kit.h>\nint start(void) { return kit(); }",
+            "clang-cl.toml": f'sysroot = "sdk"\n{BARE}path = "{linker}"\n',
+        },
+    )
+    (project.source / sdk / "lib/x64").mkdir(parents=True)
+    project.run("clang", "--target=x86_64-pc-windows-msvc", "-c", "kit.c", "-o", "kit.obj")
+    project.run("llvm-lib", f"/OUT:{sdk}/lib/x64/kit.lib", "kit.obj")
+    project.gen("--toolchain", "clang-cl.toml")
+    assert "link bin/app.exe" in project.build()
+
+
+def test_cl_is_probed_and_never_gets_unix_s_link(project, llvm):
+    """Clang without its own version macro stands in for cl."""
+    flags = "--driver-mode=cl /U__clang_major__ -fms-compatibility-version=19.38.33130"
+    project.define(
+        'assert b.c.id == "msvc" and b.c.version == (19, 38, 33130)\nb.executable("app", ["a.c"])',
+        {"vs/cl": f'#!/bin/sh\nexec {need("clang")} {flags} "$@"\n', "a.c": "", "cl.toml": f'{TARGET}c.path = "vs/cl"'},
+    )
+    (project.source / "vs/cl").chmod(0o755)
+    assert "error: found no link for" in project.gen("--toolchain", "cl.toml", status=1)
+
+
+def test_checks(project, llvm):
+    project.define(
+        """
+        assert b.check.flag("/W4") and not b.check.flag("-fno-such-flag")
+        assert b.check.header("stddef.h") and not b.check.header("unistd.h")
+        """,
+        {"clang-cl.toml": BARE},
+    ).gen("--toolchain", "clang-cl.toml")
+
+
+def test_install(project, llvm):
+    project.define(DEFINITION + "    b.install([app, scale, core])", FILES).gen("--toolchain", "clang-cl.toml")
+    project.pybuild("install", "--prefix", prefix := project.source / "prefix")
+    installed = {str(path.relative_to(prefix)) for path in prefix.glob("*/*")}
+    assert installed == {"bin/app.exe", "bin/scale.dll", "lib/scale.lib", "lib/core.lib"}
+
+
 def test_debug_runtime_and_lto(project, llvm):
     project.define(DEFINITION.replace("whole_archive=True", "whole_archive=True, lto=True"), FILES)
     project.gen("--toolchain", "clang-cl.toml", "-Dbuild_type=debug")
@@ -122,12 +184,11 @@ def test_arguments_arrive_whole(project, llvm, route):
     (step,) = project.steps()
     assert any(arg.startswith("@") for arg in step["arguments"]) == (route == "response file")
     if route == "windows":
-        (project.build_dir / "obj/a").mkdir(parents=True)
         project.write({"line.rsp": step["command"].partition(" ")[2]})
-        project.run(step["arguments"][0], f"@{project.source}/line.rsp", cwd=project.build_dir)
+        output = project.run(step["arguments"][0], f"@{project.source}/line.rsp", cwd=project.build_dir)
     else:
-        project.build()
-    macros = re.findall(r"^#define ([A-F]) (.*)", (project.build_dir / "obj/a/a.c.obj").read_text(), re.MULTILINE)
+        output = project.ninja()
+    macros = re.findall(r"^#define ([A-F]) (.*)", output, re.MULTILINE)
     assert list(map("=".join, macros)) == AWKWARD
 
 
@@ -209,12 +270,13 @@ def test_computecpp_with_cl(project, golden):
     [
         (MSVC, 'b.object_library("a", ["a.s"])', "BUILD.py:4: error: cl cannot assemble"),
         (MSVC, 'b.command(["tool"], stdout="a")', "BUILD.py:4: error: the step that runs tool needs a POSIX shell"),
-        (MSVC.replace(TARGET, ""), "b.c", "cl builds only for Windows"),
+        (MSVC[MSVC.index("[c]") :], "b.c", "cl builds only for Windows"),
+        (MSVC.replace(TARGET, ""), "pass", "a Windows machine can build only for Windows"),
         (MSVC.replace('"msvc"', '"clang"'), "b.c", "needs a compiler that takes cl's"),
         ('sysroot = "sdk"\n' + MSVC, "b.c", "described.toml:1: error: cl takes no sysroot"),
         ('build_machine = "dos"', "pass", "described.toml:1: error: 'build_machine' can only be 'windows'"),
     ],
-    ids=["assembly", "shell", "no-target", "wrong-family", "sysroot", "build-machine"],
+    ids=["assembly", "shell", "no-target", "other-target", "wrong-family", "sysroot", "build-machine"],
 )
 def test_refusals(project, toolchain, definition, message):
     assert message in describe(project.define(definition, {"a.s": ""}), toolchain, status=1)

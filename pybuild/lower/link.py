@@ -44,7 +44,7 @@ def link(context: Context, node: Node, after: Sequence[str]) -> Action:
         flags=[flag for layer in linkage.layers for flag in layer.lists.get("link_flags", ())],
         rpath=run_path(context, node, node.path, _loaded(context, node, members, libs)),
         hidden_folders=list(dict.fromkeys(os.path.dirname(member.path) or "." for member in linkage.hidden)),
-        soname=os.path.basename(node.links[0] if node.links else node.path),
+        soname=soname(node),
         lto=any(each.unit.settings.lto for each in held),
         driver=next((each.driver for each in runtimes if each.driver), ()),
         compiler_flags=user_flags,
@@ -69,6 +69,11 @@ def loaded(context: Context, node: Node) -> list[str]:
     """The shared libraries that the link of `node` names."""
     members = [member for group in context.plan.linkage(node).order for member in group]
     return _loaded(context, node, members, context.links[node.name][1].libs)
+
+
+def soname(node: Node) -> str:
+    """The name by which programs load a shared library. Its last link, which has no version, is only for linkers."""
+    return os.path.basename(node.links[0] if len(node.links) > 1 else node.path)
 
 
 def linkable(context: Context, node: Node) -> str:

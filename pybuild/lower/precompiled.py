@@ -24,7 +24,8 @@ def compile(context: Context, unit: Unit, host: Host) -> list[str]:
     if made := host.precompile(settings, language, source):
         context.files[source] = text
         if is_new:
-            implicit = (context.identity(node, language, host.tool), *settings.inputs, *inputs)
+            absolute = f"{context.build_dir}/{source}"  # As Clang names it in the depfiles of the sources.
+            implicit = (context.identity(node, language, host.tool), absolute, *settings.inputs, *inputs)
             context.add(Action(made.recipe, node.name, (source,), (made.file,), implicit, after))
         own = host.compile(settings, language, group.forced)
         recipe = own._replace(flags=(*made.flags, *own.flags), editor=recipe.editor)

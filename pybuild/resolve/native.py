@@ -22,11 +22,7 @@ def separate(declared: Declared, toolchain: Toolchain, build_dir: str) -> Declar
 
 def _with_twins(declared: Declared, toolchain: Toolchain) -> Declared:
     nodes = declared.nodes
-    for node in nodes.values():
-        for name in _uses(node, nodes) if node.path and not node.native else ():
-            if nodes[name].native:
-                message = f"'{node.name}' is built for the target, so it cannot use the native '{name}'"
-                raise BuildError(message, node.where, f"remove native=True from '{name}': it is then built for both")
+    _check_target_code(nodes)
     roots = [name for name, node in nodes.items() if node.native]
     reached = [nodes[name] for name in graph.postorder(roots, lambda name: _uses(nodes[name], nodes))]
     for node in reached:
@@ -61,6 +57,16 @@ def _uses(node: Node, nodes: Mapping[str, Node]) -> Iterator[str]:
     yield from node.objects
     for layer in (*node.projects, node.private, node.public, node.interface):
         yield from (name for name in layer.deps if name in nodes and nodes[name].kind != "executable")
+
+
+def _check_target_code(nodes: Mapping[str, Node]) -> None:
+    seen: set[str] = set()
+    for node in nodes.values():
+        if node.path and not node.native:
+            for name in graph.postorder([node.name], lambda name: _uses(nodes[name], nodes), seen):
+                if nodes[name].native:
+                    message = f"'{node.name}' is built for the target, so it cannot use the native '{name}'"
+                    raise BuildError(message, node.where, f"without native=True, '{name}' is built for both machines")
 
 
 def _check_packages(node: Node, nodes: Mapping[str, Node]) -> None:

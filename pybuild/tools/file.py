@@ -18,6 +18,7 @@ _SCHEMA: Mapping[str, Mapping[str, str]] = {
     "cxx": _COMPILER,
     "ar": {"path": "program"},
     "link": {"path": "program", "flags": "list"},
+    "native": {"c": "program", "cxx": "program"},
     "cuda": {**_COMPILER, "host": "program", "root": "path", "archs": "list"},
     "sycl": {**_COMPILER, "root": "path", "host_root": "path", "gcc_toolchain": "path", "opencl": "path"},
 }
@@ -46,6 +47,12 @@ class ToolchainFile:
 
     def __getitem__(self, table: str) -> Mapping[str, Any]:
         return self._tables[table]
+
+    def native(self) -> "ToolchainFile":
+        """This file without all that it says of the target."""
+        file = ToolchainFile()
+        file.path, file._tables["native"] = self.path, self._tables["native"]
+        return file
 
     def require(self, table: str, key: str) -> Any:
         """A fact without which a compiler that is described, not probed, cannot be used."""
@@ -90,6 +97,8 @@ class ToolchainFile:
             if not (version := parse_version(value)):
                 raise ValueError('a version like "12.2"')
             return version
+        if kind in ("path", "program") and not value.strip():
+            raise ValueError(f"a {kind}")
         if _DRIVE.match(value):
             return value.replace("\\", "/")
         if kind == "path" or (kind == "program" and "/" in value):

@@ -6,6 +6,7 @@ import re
 from pybuild.action import IN, OUT, Argv, Recipe
 from pybuild.errors import BuildError
 from pybuild.model import Effective, File, Standard
+from pybuild.tools import response
 from pybuild.tools.host import Host, Libraries, Link, Precompiled
 from pybuild.tools.machine import Machine, Tool, probed
 from pybuild.tools.platform import is_foreign
@@ -16,6 +17,9 @@ DEPFILE = f"{OUT}.d"
 _LANGUAGES = {"c": "c", "cxx": "c++", "asm": "assembler-with-cpp"}
 # Compilers learn a standard's final name late, and never forget its draft name.
 _DRAFTS = {("cxx", 23): "2b", ("cxx", 26): "2c", ("c", 23): "2x"}
+# GCC's driver copies its options, those of a response file too, into one environment variable of at most 128 KiB.
+# Past this length they go into a file that only the preprocessor reads.
+_GCC_OPTIONS_LIMIT = 100_000
 
 
 def probe(machine: Machine, argv: Argv, language: str) -> "Gnu":
@@ -70,24 +74,27 @@ class Gnu(Host):
         self, settings: Effective, language: str, forced: bool = False, source: str = IN, first: Argv = ()
     ) -> Recipe:
         standard = {"c": settings.c_std, "cxx": settings.cxx_std}.get(language)
-        flags = (
+        code = (
             *OPTIMISATION[self.machine.build_type],
             *std_flags(self.standard(standard), language),
             *self.code_flags(settings),
             *([self._lto] if settings.lto else ()),
-            *preprocessor_flags(settings),
-            *settings.flags.get("cxx_flags" if language == "cxx" else "c_flags", ()),
         )
+        preprocessor = preprocessor_flags(settings)
+        own = settings.flags.get("cxx_flags" if language == "cxx" else "c_flags", ())
         args = (
             *(arg for file in first for arg in ("-include", file)),
             *(("-x", _LANGUAGES[language]) if forced else ()),
             *("-c", source, "-o", OUT),
         )
-        editor = Recipe("compile", self.tool.argv, flags, args)
+        editor = Recipe("compile", self.tool.argv, (*code, *preprocessor, *own), args)
+        recipe = editor._replace(response="gnu", editor=editor)
+        if self.tool.id == "gcc" and len("' '".join(preprocessor)) > _GCC_OPTIONS_LIMIT:
+            (name,), file = response.spill(preprocessor, "gnu")
+            recipe = recipe._replace(flags=(*code, f"-Wp,{name}", *own), files=(file,))
         if language == "asm" and not forced:  # A plain `.s` file is not preprocessed, so it can have no depfile.
-            return editor._replace(response="gnu", editor=editor)
-        args = ("-MD", "-MF", DEPFILE, *args)
-        return Recipe("compile", self.tool.argv, flags, args, DEPFILE, "gcc", response="gnu", editor=editor)
+            return recipe
+        return recipe._replace(args=("-MD", "-MF", DEPFILE, *args), depfile=DEPFILE, deps="gcc")
 
     def precompile(self, settings: Effective, language: str, header: str) -> Precompiled:
         args = ("-MD", "-MF", DEPFILE, "-x", f"{_LANGUAGES[language]}-header", "-c", IN, "-o", OUT)
@@ -146,7 +153,7 @@ class Gnu(Host):
         return [*args, "-Wl,--start-group", *files, "-Wl,--end-group"] if len(files) > 1 else [*args, *files]
 
     def _ar(self, lto: bool) -> Argv:
-        """The archiver that goes with this compiler. Only the compiler's own can index objects made for LTO."""
+        """The archiver that goes with this compiler. Only its own is sure to index LTO objects, or foreign ones."""
         if not self.tool.files:
             return (self.machine.file["ar"].get("path", "ar"),)
         if named := self.machine.named("AR", "ar"):
@@ -154,9 +161,12 @@ class Gnu(Host):
         folder, name = os.path.split(os.path.realpath(self.tool.path))
         parts = re.fullmatch(r"(.*?)(?:gcc|g\+\+|clang\+\+|clang|c\+\+|cc)(-[\d.]+)?", name)
         prefix, suffix = parts.groups("") if parts else ("", "")
-        own = [f"{prefix}gcc-ar{suffix}", "gcc-ar"] if self.tool.id == "gcc" else [f"llvm-ar{suffix}", "llvm-ar"]
-        foreign = self.tool.id == "clang" and self.machine.foreign  # This machine's `ar` may not index such objects.
-        names = [*(own if lto or foreign else ()), f"{prefix}ar", "ar"]
+        names = [f"{prefix}ar", "ar"]
+        if self.tool.id == "gcc" and lto:
+            names[:0] = f"{prefix}gcc-ar{suffix}", "gcc-ar"
+        elif self.tool.id == "clang" and (lto or self.machine.foreign):
+            own = self.machine.run([*self.tool.argv, "-print-prog-name=llvm-ar"]).stdout.strip()
+            names[:0] = own if os.path.isabs(own) else f"llvm-ar{suffix}", "llvm-ar"
         if found := self.machine.which(names, [*self.machine.search_path, folder]):
             return (found,)
         raise BuildError("found no archiver", help="install binutils, or name one with -D AR=PATH")

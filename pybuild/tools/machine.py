@@ -49,10 +49,13 @@ class Machine:
         self.native = native
         self.target: str = file[""].get("target", "")
         self.sysroot: str = file[""].get("sysroot", "")
-        self.cross = bool(self.target or self.sysroot)
-        self.foreign = is_foreign(self.target)  # The target's programs cannot run here as they are.
-        self.on_windows = "build_machine" in file[""]  # Where Ninja will run the commands.
         self.platform = for_target(self.target)
+        self.on_windows = "build_machine" in file[""]  # Where Ninja will run the commands.
+        if self.on_windows and self.platform.name != "windows":
+            help = 'write target = "x86_64-pc-windows-msvc"'
+            raise file.error("", "build_machine", "a Windows machine can build only for Windows", help)
+        self.cross = bool(self.target or self.sysroot) and not self.on_windows
+        self.foreign = self.cross and is_foreign(self.target)  # The target's programs cannot run here as they are.
         self.build_type: str = options["build_type"]
         self.search_path = options.environment.get("PATH", os.defpath).split(os.pathsep)
 
@@ -67,7 +70,9 @@ class Machine:
 
     def named(self, variable: str, table: str, key: str = "path") -> Argv:
         """The program that the user named, if any: `-D` beats the toolchain file, which beats the environment."""
-        if not self.native and not self.options.defined(variable) and (path := self.file[table].get(key)):
+        if self.native:
+            table, key = "native", table
+        if (self.native or not self.options.defined(variable)) and (path := self.file[table].get(key)):
             if found := self.which([path]):
                 return (found,)
             raise self.file.error(table, key, f"there is no program '{path}'", "install it, or correct the path")
@@ -96,9 +101,10 @@ class Machine:
 
     def run(self, argv: Sequence[str], stdin: str = "", cwd: str | None = None) -> subprocess.CompletedProcess[str]:
         env = {**os.environ, "PATH": os.pathsep.join(self.search_path), "LC_ALL": "C"}
+        errors = "surrogateescape"  # An answer may hold paths, whose bytes must survive.
         try:
             return subprocess.run(
-                argv, input=stdin, capture_output=True, errors="replace", env=env, cwd=cwd, timeout=PROBE_SECONDS
+                argv, input=stdin, capture_output=True, errors=errors, env=env, cwd=cwd, timeout=PROBE_SECONDS
             )
         except OSError as error:
             raise BuildError(f"cannot run {argv[0]}: {error.strerror}") from None

@@ -20,7 +20,7 @@ class Platform(NamedTuple):
         return {"executable": self.executable, "static": self.static, "shared": self.shared}[kind].format(name)
 
     def versions(self, path: str, version: str, soversion: str = "") -> tuple[str, tuple[str, ...]]:
-        """The real file of a shared library, and its other names, starting with the one that programs load."""
+        """The real file of a shared library, and its other names: the SONAME if that differs, then `path`."""
         version, soversion = version or soversion, soversion or version.split(".")[0]
         if not version or not self.versioned:
             return path, ()

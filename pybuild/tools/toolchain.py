@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from pybuild.action import Argv
 from pybuild.tools import hosts
-from pybuild.tools.file import ToolchainFile
 from pybuild.tools.host import Host
 from pybuild.tools.machine import Machine, NotFound, Tool
 
@@ -30,7 +29,7 @@ class Toolchain:
         """The compilers for programs that run on the build machine."""
         if not self.machine.cross:
             return self
-        return Toolchain(Machine(self.machine.options, ToolchainFile(), self.machine.warn, native=True))
+        return Toolchain(Machine(self.machine.options, self.machine.file.native(), self.machine.warn, native=True))
 
     def host(self, language: str) -> Host:
         return self.cxx if language == "cxx" else self.c
@@ -96,7 +95,8 @@ class Toolchain:
     def _first(self, language: str, names: list[str]) -> str:
         if found := self.machine.which(names):
             return found
+        how = f"as '{language}' in [native]" if self.machine.native else f"with -D {_VARIABLES[language]}=PATH"
         raise NotFound(
             f"found no {'C' if language == 'c' else 'C++'} compiler: looked for {', '.join(names)} on PATH",
-            help=f"install one, or name it with -D {_VARIABLES[language]}=PATH",
+            help=f"install one, or name it {how}",
         )

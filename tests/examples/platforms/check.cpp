@@ -1,0 +1,3 @@
+#include "tables.h"
+int square(int);
+int main() { return square(3) != NINE; }

@@ -1,0 +1,3 @@
+#include <cstdio>
+int square(int);
+int main() { std::printf("#define NINE %d\n", square(3)); }
