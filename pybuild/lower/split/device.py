@@ -50,7 +50,9 @@ def lower(steps: Steps, phases: Phases) -> Separated:
     # By way of a file of our own, so that cudafe++ need not run again for a new highest architecture.
     stub = f"{phases.stub_arch}.{STUB}"
     stubs = (steps.write(STUB, f'#include "{stub}"\n'), f"{folder}/{stub}")
-    return Separated(code, stubs, fatbinary, [names[file] for _, file in phases.images])
+    # What is not machine code yet may become so in a device link, which must then run again as ptxas would.
+    images = [path for _, file in phases.images for path in (names[file], *touched.get(file, ()))]
+    return Separated(code, stubs, fatbinary, list(dict.fromkeys(images)))
 
 
 def _names(steps: Steps, phases: Phases) -> dict[str, str]:

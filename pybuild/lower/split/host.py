@@ -43,7 +43,6 @@ def lower(steps: Steps, phases: Phases, source: Separated, object: str, gcc: boo
         steps.add(whole, source.code, [object], [*source.stubs, embedded])
         return
 
-    steps.add(pack, source.images[0], [fatbin], source.images[1:])
     text, assembly = f"{steps.folder}/host.ii", f"{steps.folder}/host.s"
     included = [*source.stubs, steps.write(EMBEDDED, phases.embedding.declarations)]
     preprocess = steps.preprocess((*phases.host, "-E"))
@@ -58,9 +57,13 @@ def lower(steps: Steps, phases: Phases, source: Separated, object: str, gcc: boo
     compile = compile._replace(args=(*compile.args, text, "-o", OUT + NEW))
     steps.add(keeping(compile, OUT), tokens, [assembly], after=[text])
 
-    both = steps.write("object.s", f'.include "{assembly}"\n{phases.embedding.label}.incbin "{fatbin}"\n.balign 8\n')
+    both = f"{steps.folder}/object.s"
+    tail = steps.write("fatbin.s", f'{phases.embedding.label}.incbin "{fatbin}"\n.balign 8\n')
+    steps.add(Recipe("embed", ("cat",), args=(IN, tail), stdout=OUT), assembly, [both], [tail])
+    # Ninja first starts what has the most steps behind it. This wait puts the long host compile ahead of ptxas.
+    steps.add(pack, source.images[0], [fatbin], source.images[1:], after=[both])
     assemble = Recipe("assemble", flags.assemble[:1], flags.assemble[1:], ("-c", IN, "-o", OUT))
-    steps.add(assemble, both, [object], [assembly, fatbin])
+    steps.add(assemble, both, [object], [fatbin])
 
 
 def _sort(argv: Argv) -> _Flags | None:
