@@ -70,32 +70,46 @@ def _device_link(context: Context, node: Node, compiled: Sequence[Compiled]) -> 
     from pybuild.tools import archs
 
     nvcc, settings = _nvcc(context, node), context.plan.settings(node)
-    members = [each for each in compiled if each.unit.settings.cuda_rdc]
-    prebuilt = _prebuilt(context, node)
-    if not members and not prebuilt:
+    if not (inputs := _relocatable(context, node)):
         return []
-    if awkward := [path for path in prebuilt if not nvcc.carries(path)]:
-        raise BuildError(
-            f"nvcc cannot device-link {awkward[0]}: it misreads that path", help="rename the file or folder"
-        )
-    lists = {frozenset(nvcc.archs(each.cuda_archs)) for each in [each.unit.settings for each in members] or [settings]}
-    lto = settings.lto or any(each.unit.settings.lto for each in members)
+    if awkward := [path for path in inputs if not nvcc.carries(path)]:
+        raise BuildError(f"nvcc misreads the path {awkward[0]}, so cannot link it", help="rename the file or folder")
+    members = [each.unit.settings for each in compiled if each.unit.settings.cuda_rdc]
+    lists = {frozenset(nvcc.archs(each.cuda_archs)) for each in members or [settings]}
+    lto = any(each.lto for each in (settings, *members))
     recipe = nvcc.device_link(settings, archs.linked(lists), lto, uneven=len(lists) > 1)
-    inputs = list(dict.fromkeys([*(path for each in members for path in each.objects), *prebuilt]))
     output = f"{context.folder(node)}/device-link{context.tools(node).platform.object}"
     implicit = (context.identity(node, "cuda", nvcc.tool), *context.inputs(settings.inputs))
     context.add(Action(recipe, node.name, inputs, (output,), implicit))
-    return [output]
+    return [output, *_shadowed(context, node, inputs)]
 
 
-def _prebuilt(context: Context, node: Node) -> list[str]:
-    """The objects and archives in a link that were made elsewhere. Any of them may hold relocatable code."""
+def _relocatable(context: Context, node: Node) -> list[str]:
+    """The files of a link that hold relocatable code, and the prebuilt ones, any of which may."""
     linkage = context.plan.linkage(node)
     holders = [node, *(member for group in linkage.order for member in group if member.kind == "static")]
-    units = [each.unit for holder in holders for each in context.compiled[holder.name]]
-    objects = [path for unit in units if unit.group.language == "object" for path in unit.group.paths]
+    files = [
+        path
+        for holder in holders
+        for unit, objects in context.compiled[holder.name]
+        if unit.group.language == "object" or (unit.group.language == "cuda" and unit.settings.cuda_rdc)
+        for path in objects
+    ]
     libs = [lib for layer in linkage.layers for lib in layer.lists.get("libs", ()) if isinstance(lib, File)]
-    return objects + [lib for lib in libs if lib.endswith((".a", ".o", ".lib", ".obj"))]
+    return list(dict.fromkeys(files + [lib for lib in libs if lib.endswith((".a", ".lib"))]))
+
+
+def _shadowed(context: Context, node: Node, inputs: Sequence[str]) -> list[str]:
+    """The inputs of a device link that the host linker would take from a shared library, so must be given first.
+
+    An image is loaded only once each of its objects has registered, and the library's copies register with the
+    library's image. A link with no other relocatable code needs no image, and shares the library's.
+    """
+    shared = [member for group in context.plan.linkage(node).order for member in group if member.kind == "shared"]
+    elsewhere = {path for member in shared for path in _relocatable(context, member)}
+    own = {path for each in context.compiled[node.name] for path in each.objects}
+    shadowed = [path for path in inputs if path in elsewhere and path not in own]
+    return shadowed if len(shadowed) < len(inputs) else []
 
 
 def _stubs(context: Context, node: Node) -> list[str]:

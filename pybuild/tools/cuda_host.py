@@ -10,7 +10,7 @@ from pybuild.tools.cuda_toolkit import Toolkit
 from pybuild.tools.host import Host
 from pybuild.tools.machine import Machine
 
-_OBJECTION = re.compile(r"crt/host_\w+\.h.*error:(?: #error)?[ -]*(.*?)(?: \. | The nvcc flag|$)", re.MULTILINE)
+_OBJECTION = re.compile(r"host_config\.h.*error:(?: #error)?[ -]*(.*?)(?: \. | The nvcc flag|$)", re.MULTILINE)
 
 
 def find(machine: Machine, cxx: Callable[[], Host], described: bool) -> Host:
@@ -37,7 +37,7 @@ def command(host: Host) -> Argv:
 def objection(machine: Machine, toolkit: Toolkit, compiler: Sequence[str]) -> str:
     """What the toolkit's own check says against a compiler. Its header alone is far quicker than a compile."""
     argv = [*compiler, "-D__CUDACC__", *(f"-I{folder}" for folder in toolkit.includes), "-E", "-x", "c++", "-"]
-    found = _OBJECTION.search(machine.run(argv, "#include <cuda_runtime_api.h>\n").stderr)
+    found = _OBJECTION.search(machine.run(argv, "#include <crt/host_config.h>\n").stderr)
     return found[1].strip(' "') if found else ""
 
 

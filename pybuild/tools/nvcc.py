@@ -185,9 +185,13 @@ class Nvcc:
         flags = preprocessor_flags(settings._replace(defines=()))
         if self.host.family != "gnu":  # Only nvcc can put these in that compiler's words.
             return flags, []
+        if quoted := [folder for folder in (*settings.includes, *settings.system_includes) if '"' in folder]:
+            raise BuildError(f"nvcc cannot track the headers in {quoted[0]}, whose path holds '\"'", help="rename it")
         if sum(map(len, flags)) > response.LIMIT:  # nvcc's own commands would be too long to start.
-            args, file = response.spill(flags, self.host.response)
-            return self._to_host(args), [file]
+            (name,), file = response.spill(flags, self.host.response)
+            # GCC's driver would put them all in one environment variable, and that can be too long as well.
+            direct = self.host.tool.id == "gcc" and len(file[1]) > 2 * response.LIMIT
+            return self._to_host([f"-Wp,{name}" if direct else name]), [file]
         return self._to_host(flags) if any(map(_AWKWARD_FOLDER.search, flags)) else flags, []
 
     def _standard(self, settings: Effective) -> list[str]:

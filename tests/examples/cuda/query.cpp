@@ -1,0 +1,6 @@
+#include <cuda_runtime_api.h>
+
+int main() {
+    int version;
+    return cudaRuntimeGetVersion(&version);
+}
