@@ -46,11 +46,11 @@ def shipped(project, *options):
     return moved
 
 
-def cmake(user, prefix, text, *options, languages="CXX", status=0):
+def cmake(user, prefix, text, *options, languages="CXX"):
     user.write({"CMakeLists.txt": f"cmake_minimum_required(VERSION 3.22)\nproject(user {languages})\n{text}"})
     options = (f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_RUNTIME_OUTPUT_DIRECTORY=bin", "-Werror=dev", *options)
-    output = user.run(need("cmake"), "-B", "build", "-G", "Ninja", *options, status=status)
-    return " ".join(output.split()) if status else user.ninja("-j1")
+    user.run(need("cmake"), "-B", "build", "-G", "Ninja", *options)
+    return user.ninja("-j1")
 
 
 def flags(user, prefix, *args, libdir="lib"):
@@ -111,7 +111,20 @@ def with_pybuild(user, prefix):
     user.build()
 
 
-CONSUMERS = [with_cmake, with_cmake_and_a_device_link, with_pkg_config, with_pkg_config_and_a_device_link, with_pybuild]
+def with_pybuild_and_a_device_link(user, prefix):
+    body = 'b.executable("app", ["main.cu"], deps=[b.dependency("wave")], cuda_rdc=True, cuda_archs=["80"])'
+    user.define(body, {"main.cu": DEVICE_MAIN}).gen("-D", f"prefix_path={prefix}")
+    user.build()
+
+
+CONSUMERS = [
+    with_cmake,
+    with_cmake_and_a_device_link,
+    with_pkg_config,
+    with_pkg_config_and_a_device_link,
+    with_pybuild,
+    with_pybuild_and_a_device_link,
+]
 
 
 @pytest.mark.parametrize("consume", CONSUMERS)
@@ -190,6 +203,33 @@ def test_cycles_shared_libraries_and_a_second_package(project, user):
     for modules in (["top"], ["base"], ["base-even", "base-outer"], ["top", "base"]):
         user.run("cc", "main.c", *flags(user, prefix, "--libs", *modules, libdir="lib/x86_64-linux-gnu"))
         assert user.run("./a.out", LD_LIBRARY_PATH=prefix / "lib/x86_64-linux-gnu") == "once 1 1 7"
+
+
+def test_cmake_packages_and_cuda_libraries_are_found_again(project, user):
+    need_cuda()
+    need("/usr/include/boost/filesystem.hpp")
+    project.define(
+        """
+        deps = [b.dependency("Boost", components=["filesystem"]), b.dependency("openmp"), b.cuda.library("cudart")]
+        b.export("mixed", [b.interface_library("mixed", deps=deps)], version="1")
+        """
+    )
+    prefix = shipped(project)
+    config = (prefix / "lib/cmake/mixed/mixedConfig.cmake").read_text()
+    assert "find_dependency(Boost COMPONENTS filesystem)" in config
+    assert "/usr" not in config
+    source = """
+        #include <boost/filesystem/operations.hpp>
+        #include <cuda_runtime_api.h>
+        #include <omp.h>
+        static_assert(_OPENMP);
+        int main() { return !(omp_get_max_threads() && boost::filesystem::exists("/") && cudaGetErrorName({})); }
+    """
+    text = "find_package(mixed REQUIRED)\nadd_executable(app main.cpp)\ntarget_link_libraries(app mixed::mixed)"
+    cmake(user.write({"main.cpp": source}), prefix, text)
+    user.output("app")
+    user.run("c++", "main.cpp", *flags(user, prefix, "--cflags", "--libs", "mixed"))
+    user.run("./a.out", LD_LIBRARY_PATH=flags(user, prefix, "--variable=cudalibdir", "mixed")[0])
 
 
 def test_settings_stay_text(project, user):

@@ -86,6 +86,12 @@ def distccd(app, tmp_path):
         server.wait()
 
 
+def sees_host_only_edits(app):
+    for value in (1, 2):
+        app.write({"kernel.cu": f'#ifndef __CUDA_ARCH__\nconst char* text = "host edit {value}";\n#endif\n'}).build()
+        assert f"host edit {value}".encode() in (app.build_dir / "bin/app").read_bytes()
+
+
 def build_in(app, folder, *options):
     app.build_dir = app.source / folder
     app.gen(*options)
@@ -117,6 +123,7 @@ def test_ccache_serves_a_second_folder(app):
     assert "ccache" not in (app.build_dir / "compile_commands.json").read_text().replace(str(app.source.parent), "")
     follows_headers(app)
     assert ccache_counts(app) == (0, 2)
+    sees_host_only_edits(app)
 
 
 def test_sccache_serves_a_second_folder(app, sccache):
@@ -131,6 +138,7 @@ def test_sccache_serves_a_second_folder(app, sccache):
     assert sum(stats["cache_hits"]["counts"].values()) == written
     follows_headers(app)
     assert sccache()["cache_hits"] == stats["cache_hits"]
+    sees_host_only_edits(app)
 
 
 def test_distcc_compiles_host_code_and_the_rest_stays_here(app, distccd):

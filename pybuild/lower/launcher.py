@@ -58,6 +58,8 @@ def _launched(context: Context, launcher: Launcher, recipe: Recipe, unit: Unit |
         return pooled
     tools, language = context.tools(unit.node), unit.group.language
     if language == "cuda":
+        # `nvcc -E` shows a device pass alone, so ccache would miss an edit to host code unless it hashed the files.
+        pooled = pooled._replace(env=(*pooled.env, ("CCACHE_DEPEND", "1"))) if launcher.has("ccache") else pooled
         return _wrapped(launcher._replace(remote=()), pooled, tools.cuda.host.tool.id, "-Xcompiler=")
     if language == "sycl" and tools.sycl.mode == "driver":  # Its preprocessed text leaves the device's pass out.
         return pooled

@@ -19,6 +19,7 @@ if(CMAKE_VERSION VERSION_LESS 3.22)
   set(${CMAKE_FIND_PACKAGE_NAME}_FOUND FALSE)
   return()
 endif()
+cmake_policy(VERSION 3.22...4.2)
 include(CMakeFindDependencyMacro)"""
 
 _PKG_CONFIG = """\

@@ -1,0 +1,5 @@
+from pybuild import Build
+
+
+def build(b: Build) -> None:
+    b.executable("app", ["main.cpp"])

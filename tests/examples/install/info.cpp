@@ -1,0 +1,4 @@
+#include <cstdio>
+#include <wave.h>
+
+int main() { std::printf("%d devices\n", wave_devices()); }

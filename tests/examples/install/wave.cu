@@ -1,0 +1,6 @@
+#include "wave.h"
+
+int wave_devices() {
+    int count = 0;
+    return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
