@@ -61,6 +61,17 @@ def test_a_cross_compiler_is_asked_and_nothing_is_run(project):
     answers(project, questions, "--toolchain", "cross.toml")
 
 
+def test_clang_cl(project):
+    program = need("clang-cl-14")
+    project.write({"windows.toml": f'target = "x86_64-pc-windows-msvc"\ncxx.path = "{program}"'})
+    questions = {
+        'flag("/W4")': True,
+        'flag("-fnonsense")': False,
+        'compiles("static_assert(sizeof(long) == 4, \\"\\");")': True,
+    }
+    answers(project, questions, "--toolchain", "windows.toml")
+
+
 def test_the_users_flags_and_the_projects_standard_apply(project):
     project.define(
         """

@@ -83,7 +83,7 @@ class Cache:
     def files(self) -> dict[str, bytes]:
         log = "\n".join("\n".join([self._titles[name], *entry["log"], ""]) for name, entry in self._entries.items())
         saved = json.dumps({"format": FORMAT, "entries": self._entries}, sort_keys=True)
-        return {FILE: saved.encode(), LOG: log.encode(errors="surrogateescape")}
+        return {FILE: saved.encode(), LOG: log.encode(errors="backslashreplace")}
 
     def watched(self) -> list[str]:
         """What Ninja should watch. Nothing that building changes, or it would regenerate after every build."""
