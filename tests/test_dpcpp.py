@@ -60,6 +60,7 @@ def kinds(steps):
 def test_libraries_give_plain_programs_their_kernels(tmp_path, icpx, mode):
     project = Project(tmp_path / "a folder é").define(
         """
+        b.project("demo", cxx_flags=["-Wall", "-Wextra", "-Werror"])
         kernels = b.static_library("kernels", [Sources("kernel.cpp", language="sycl")], defines=['TEXT="a b"'])
         middle = b.static_library("middle", ["middle.cpp"], deps=[kernels])
         b.executable("chain", ["main.cpp"], deps=[middle])
@@ -79,7 +80,7 @@ def test_libraries_give_plain_programs_their_kernels(tmp_path, icpx, mode):
                 #endif
                 """,
             "device.h": "#define VALUE (37 + sizeof TEXT)\n",
-            "host.h": "#define VALUE 0\n",
+            "host.h": "#define VALUE 0\nnamespace { struct Private {}; }\nstruct Holder { Private field; };\n",
             "middle.cpp": "int answer();\nint middle() { return answer() + 1; }\n",
             "outer.cpp": "int middle();\nint outer() { return middle() + 1; }\n",
             "main.cpp": main("middle"),

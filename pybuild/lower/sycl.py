@@ -23,12 +23,13 @@ def compile(context: Context, unit: Unit) -> list[str]:
     host_inputs = (context.identity(node, "cxx", host.tool), *settings.inputs)
     objects = []
     for source, stem in zip(group.paths, context.stems(unit), strict=True):
-        devices, (*first, main), bundle = sycl.passes(settings, group.forced, stem)
+        devices, (*first, main), bundle, host_flags = sycl.passes(settings, group.forced, stem)
         for device in devices:
             outputs = (device.code, *device.headers)
             context.add(Action(device.recipe, node.name, (source,), outputs, device_inputs, after))
         headers = [path for device in devices for path in device.headers]
-        recipe = host.compile(settings, "cxx", True, main, tuple(first))._replace(editor=editor)
+        recipe = host.compile(settings, "cxx", True, main, tuple(first))
+        recipe = recipe._replace(flags=(*recipe.flags, *host_flags), editor=editor)
         objects.append(stem + tools.platform.object)
         hosted = f"{stem}.host{tools.platform.object}" if bundle else objects[-1]
         context.add(Action(recipe, node.name, (source,), (hosted,), (*headers, *host_inputs), after))

@@ -205,8 +205,9 @@ class ComputeCpp(Sycl):
 
 def _folder(machine: Machine, variable: str, key: str = "") -> str:
     """`-D` beats the toolchain file, which beats the environment."""
-    stated = not machine.options.defined(variable) and machine.file["sycl"].get(key)
-    folder: str = stated or machine.variable(variable)
+    if stated := not machine.options.defined(variable) and machine.file["sycl"].get(key):
+        return str(stated)
+    folder = machine.variable(variable)
     return folder and os.path.abspath(os.path.expanduser(folder))
 
 

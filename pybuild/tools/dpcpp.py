@@ -111,7 +111,10 @@ class Dpcpp(Sycl):
             devices.append(DevicePass(recipe, f"{stem}.{target}.bc", () if devices else (header, footer)))
         flags = ("-type=o", f"-targets={','.join(self.installation.sections)}")
         args = (*(f"-input={device.code}" for device in devices), f"-input={IN}", f"-output={OUT}")
-        return Passes(devices, (header, IN, footer), Recipe("bundle", (self.installation.bundler,), flags, args))
+        bundle = Recipe("bundle", (self.installation.bundler,), flags, args)
+        # The footer is the main file, so GCC would take the source for a header that leaks its private types.
+        quiet = ("-Wno-subobject-linkage",) if self.host.tool.id == "gcc" else ()
+        return Passes(devices, (header, IN, footer), bundle, quiet)
 
     def driver(self, settings: Effective, forced: bool) -> Recipe:
         flags = (*self._sycl(self.targets), *self._flags(settings))

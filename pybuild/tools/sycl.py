@@ -24,6 +24,7 @@ class Passes(NamedTuple):
     devices: Sequence[DevicePass]
     host_reads: Argv  # The IN source and the headers, in the order in which the host compiler must read them.
     bundle: Recipe | None = None  # Joins the device code to the IN host object, unless a header holds that code.
+    host_flags: Argv = ()
 
 
 class Sycl(ABC):

@@ -2,7 +2,7 @@ set -e
 cd <build>
 mkdir -p obj/kernels
 /opt/dpcpp/bin/icpx -fsycl -fsycl-targets=spir64 -O3 -fsycl-device-only -fno-sycl-unnamed-lambda -std=c++17 -fPIC -DNDEBUG '-DNAME="a b"' -DSYCL_DISABLE_FSYCL_SYCLHPP_WARNING -I<source> -isystem .pybuild/sycl-aeada0b7 -isystem .pybuild/sycl-aeada0b7/sycl/stl_wrappers -fp-model=precise -Xclang -fsycl-unique-prefix=uid676c9b8f -Xclang -fsycl-int-header=obj/kernels/kernel.cpp.sycl -Xclang -fsycl-int-footer=obj/kernels/kernel.cpp.footer.sycl -MD -MF obj/kernels/kernel.cpp.spir64.bc.d -c <source>/kernel.cpp -o obj/kernels/kernel.cpp.spir64.bc
-/usr/bin/g++ -O3 -std=c++17 -fPIC -DNDEBUG '-DNAME="a b"' -DSYCL_DISABLE_FSYCL_SYCLHPP_WARNING -I<source> -isystem .pybuild/sycl-aeada0b7 -isystem .pybuild/sycl-aeada0b7/sycl/stl_wrappers -MD -MF obj/kernels/kernel.cpp.host.o.d -include obj/kernels/kernel.cpp.sycl -include <source>/kernel.cpp -x c++ -c obj/kernels/kernel.cpp.footer.sycl -o obj/kernels/kernel.cpp.host.o
+/usr/bin/g++ -O3 -std=c++17 -fPIC -DNDEBUG '-DNAME="a b"' -DSYCL_DISABLE_FSYCL_SYCLHPP_WARNING -I<source> -isystem .pybuild/sycl-aeada0b7 -isystem .pybuild/sycl-aeada0b7/sycl/stl_wrappers -Wno-subobject-linkage -MD -MF obj/kernels/kernel.cpp.host.o.d -include obj/kernels/kernel.cpp.sycl -include <source>/kernel.cpp -x c++ -c obj/kernels/kernel.cpp.footer.sycl -o obj/kernels/kernel.cpp.host.o
 /opt/dpcpp/bin/compiler/clang-offload-bundler -type=o -targets=sycl-spir64-unknown-unknown,host-x86_64-unknown-linux-gnu -input=obj/kernels/kernel.cpp.spir64.bc -input=obj/kernels/kernel.cpp.host.o -output=obj/kernels/kernel.cpp.o
 mkdir -p lib
 rm -f lib/libkernels.a && ar qcs lib/libkernels.a obj/kernels/kernel.cpp.o || exit
