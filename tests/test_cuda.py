@@ -144,6 +144,17 @@ def test_clangd_reads_the_compile_database(project, name):
     assert all("nvcc" in step["command"] for step in project.steps("rdc") if step["kind"] == "compile")
 
 
+@pytest.mark.parametrize("mode", ["header", "driver"])
+@pytest.mark.parametrize("after", [False, True])
+def test_a_sycl_entry_names_the_user_s_source(project, mode, after):
+    body = f'b.executable("app", [Sources("k.cpp", language="sycl")], sycl_include_after={after})'
+    toolchain = REPOSITORY / "targets/toolchains/computecpp.toml"
+    project.define(body, {"k.cpp": ""}).gen("--toolchain", toolchain, "-D", f"sycl_mode={mode}")
+    (entry,) = json.loads((project.build_dir / "compile_commands.json").read_text())
+    assert entry["file"] == entry["arguments"][entry["arguments"].index("-c") + 1] == str(project.source / "k.cpp")
+    assert "-include" not in entry["arguments"]
+
+
 def test_the_pool(project):
     body = 'b.executable("app", ["main.cu", "host.cpp"], cuda_rdc=True)'
     project.define(body, {"main.cu": "", "host.cpp": ""}).gen(*toolkit("default"), "-D", "cuda_jobs=37")
