@@ -121,7 +121,7 @@ class Describer:
             links,
             file,
             linkable=self.layout.find(node.links[-1] if node.links else link.linkable(self.context, node)) or "",
-            soname=os.path.basename(node.links[0] if node.links else node.path),
+            soname=link.soname(node),
             whole=node.whole_archive,
             absorbs=[self.layout.find(self.nodes[name].path) or "" for name in below if self.nodes[name].whole_archive],
             cycle=self.cycles[node.name],

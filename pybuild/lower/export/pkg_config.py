@@ -61,14 +61,18 @@ def _paired(flags: Iterable[str]) -> Iterator[str]:
 def _libraries(package: Package, module: Module) -> list[str]:
     """pkg-config drops and moves words, so each linker option is one word with the archives that it is about."""
     libraries, is_apple = module.libraries, package.platform.name == "darwin"
+    is_msvc = package.platform.family == "msvc"
     words = [*dict.fromkeys(f"-L{PREFIX}/{os.path.dirname(library.linkable) or '.'}" for library in libraries)]
     for library in libraries:
         if library.whole and is_apple:
             words.append(f"-Wl,-force_load,{PREFIX}/{library.file}")
+        elif library.whole and is_msvc:
+            words.append(f"-WHOLEARCHIVE:{PREFIX}/{library.file}")
         elif library.whole:
             words.append(f"-Wl,--whole-archive,{_exact(library)},--no-whole-archive")
-    words += (_named(package, library) for library in libraries if not library.device_linked)
-    if any(library.cycle > 1 for library in libraries) and not is_apple:
+    searches_again = is_apple or is_msvc
+    words += (_named(package, library) for library in libraries if searches_again or not library.device_linked)
+    if any(library.cycle > 1 for library in libraries) and not searches_again:
         words.append(f"-Wl,--start-group,{','.join(map(_exact, libraries))},--end-group")
     return words
 
