@@ -90,7 +90,7 @@ class _Sides:
         shared = [source for source in theirs if source in ours]
         for source in shared:
             for difference in _compile_differences(theirs[source], ours[source]):
-                found[difference].append(self._short(source))
+                found[self._short(difference)].append(self._short(source))
         for difference, sources in found.items():
             yield f"{'every source' if len(sources) == len(shared) > 1 else ', '.join(sources)}: {difference}"
         objects = [self._name(self.reply.targets[id]) for id in self._their_objects(target)]
@@ -200,8 +200,8 @@ class _Sides:
     def _spell(self, text: str) -> str:
         return text.replace(f"{self.build_dir}/", "")
 
-    def _short(self, path: str) -> str:
-        return path.removeprefix(f"{os.path.realpath(self.reply.source_dir)}/")
+    def _short(self, text: str) -> str:
+        return text.replace(f"{os.path.realpath(self.reply.source_dir)}/", "")
 
 
 def _arguments(action: Action) -> list[str]:

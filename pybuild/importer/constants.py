@@ -1,7 +1,7 @@
 """Names the long lists that several statements repeat."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pybuild.importer import trace
@@ -29,14 +29,14 @@ def extract(statements: Sequence[Statement], calls: Sequence[trace.Call]) -> tup
         rewrite(statement.call, count)
 
     variables = {
-        tuple(call.words[1:]): call.words[0] for call in reversed(calls) if call.command == "set" and call.args
+        tuple(words[1:]): words[0] for call in reversed(calls) if call.command == "set" and (words := call.words)
     }
     constants: dict[tuple[str, ...], Constant] = {}
     for items, uses in users.items():
         if len(uses) > 1:
             (first, key), directories = uses[0], {statement.directory for statement, _ in uses}
             owner = first.call.args[0] if isinstance(first.call.args[0], str) else "test"
-            name = variables.get(items) or f"{owner}_{key or 'sources'}"
+            name = _variable(items, variables) or f"{owner}_{key or 'sources'}"
             name = identifier(name.strip("_").upper(), [each.name for each in constants.values()])
             constants[items] = Constant(name, list(items), directories)
 
@@ -44,6 +44,12 @@ def extract(statements: Sequence[Statement], calls: Sequence[trace.Call]) -> tup
         return Code(constants[tuple(value)].name) if _is_plain(value) and tuple(value) in constants else value
 
     return [each._replace(call=rewrite(each.call, replace)) for each in statements], list(constants.values())
+
+
+def _variable(items: tuple[str, ...], variables: Mapping[tuple[str, ...], str]) -> str:
+    """The CMake variable that held this list, give or take a few items that became other settings."""
+    near = [words for words in variables if len(items) <= len(words) <= len(items) * 1.25 and set(items) <= set(words)]
+    return variables[min(reversed(near), key=len)] if near else ""
 
 
 def _is_plain(value: Any) -> bool:

@@ -72,9 +72,10 @@ def _resolved(draft: Draft, index: int, statements: Sequence[Statement]) -> list
         return Call("b.target", [name]) if value.strict else name
 
     def by_name(value: Any, key: str) -> Any:
-        """A long list of programs is likely to be repeated, and only one of names can become a constant."""
-        if key == "needs" and len(value) > 5 and all(isinstance(item, Ref) for item in value):
-            return [draft.name(draft.reply.targets[item.id]) for item in value]
+        """Names throughout, for a list that would mix them with variables, or that may become a constant."""
+        soft = [item for item in value if isinstance(item, Ref) and not item.strict] if isinstance(value, list) else []
+        if any(item.id not in variables for item in soft) or (key == "needs" and len(soft) > 5):
+            return [draft.name(draft.reply.targets[item.id]) if item in soft else item for item in value]
         return value
 
     names = {draft.name(draft.reply.targets[each.declares]) for each in statements if each.declares}

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pybuild import paths
@@ -35,7 +35,7 @@ class Draft:
         self.projects: dict[int, dict[str, Any]] = {}  # The settings that each directory's targets share.
         self.packages: dict[str, Call] = {}  # By the id of an imported target.
         self.commands: set[str] = set()  # The custom targets that became named commands.
-        self.notes: dict[tuple[Location, str], None] = {}
+        self._notes: dict[tuple[Location, str], list[str]] = {}
         self.made: set[str] = set()  # The files of CMake's build folder that a statement makes.
         self.configured: set[str] = set()  # Those that CMake made from templates.
         self.wanted: dict[str, Location] = {}  # The files and folders there that a statement reads.
@@ -45,8 +45,15 @@ class Draft:
         call.keywords = {name: value for name, value in call.keywords.items() if value not in (None, [], {})}
         self.statements.append(Statement(directory, section, call, declares))
 
-    def note(self, where: Location, text: str) -> None:
-        self.notes[where, text] = None
+    def note(self, where: Location, text: str, *subjects: str) -> None:
+        """Says what was not carried over. One line's notes that differ only in their subjects become one."""
+        self._notes.setdefault((where, text), []).extend(subjects)
+
+    def notes(self) -> Iterator[str]:
+        for (where, text), subjects in sorted(self._notes.items()):
+            named = list(dict.fromkeys(subjects))
+            listed = ", ".join(named) if len(named) <= 8 else f"{', '.join(named[:5])} and {len(named) - 5} more"
+            yield f"{where}: note: {text}{': ' if named else ''}{listed}".replace(f"{self.reply.build_dir}/", "")
 
     def want(self, path: str, where: Location) -> None:
         if self.layout.is_generated(path) and not self.layout.target(path):
@@ -82,7 +89,7 @@ class Draft:
     def text(self, directory: int, text: str) -> Any:
         """A string, which works out the project's paths in it."""
         pieces = list(self.layout.split(text))
-        if not any(is_path for _, is_path in pieces):
+        if not any(is_path and self._anchor(directory, piece)[0] for piece, is_path in pieces):
             return text
         template = ""
         for piece, is_path in pieces:

@@ -26,7 +26,7 @@ def add(draft: Draft, templates: Sequence[Template]) -> None:
             continue
         if not layout.is_generated(template.output):
             draft.note(_origin(draft, template.input), f"{template.output} is no longer rewritten: it is a source")
-        elif template.output in draft.wanted or not template.output.endswith((".cmake", ".pc")):
+        elif template.output in draft.wanted or not template.output.endswith((".cmake", ".pc", "/CMakeLists.txt")):
             _configured(draft, template)
     for path, where in list(draft.wanted.items()):
         for file in _headers(path) if os.path.isdir(path) else [path]:
@@ -68,13 +68,13 @@ def _headers(folder: str) -> Iterator[str]:
 def _captured(draft: Draft, file: str, where: Location) -> None:
     name, data = os.path.relpath(file, draft.reply.build_dir), Path(file).read_bytes()
     if len(data) > _LARGEST or b"\0" in data:
-        draft.note(where, f"nothing makes {name}, which CMake wrote while it configured")
+        draft.note(where, "left out, being too long or not text, though CMake wrote it while configuring", name)
         return
     directory = draft.layout.directory(file)
     text: Any = draft.text(directory, data.decode(errors="surrogateescape"))
     draft.add(directory, FILES, Call("b.write_file", [draft.output(directory, file), text]))
     draft.made.add(file)
-    draft.note(where, f"{name} keeps the text that it has now, whatever that was worked out from")
+    draft.note(where, "written with the text that CMake gave it this time", name)
 
 
 def _origin(draft: Draft, file: str, otherwise: Location | None = None) -> Location:

@@ -4,12 +4,12 @@ import fnmatch
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pybuild import paths
 from pybuild.errors import Location
-from pybuild.importer.draft import INSTALLS, Draft
+from pybuild.importer.draft import COMMANDS, INSTALLS, Draft
 from pybuild.importer.reply import Frame, frames
 from pybuild.importer.syntax import Call, Code, Ref, literal
 
@@ -56,20 +56,35 @@ def add(draft: Draft) -> None:
                 placed[index, folder].append(item)
         elif kind != "export":
             for source, name in _paths(draft, rule):
-                package = packages.get(rule["destination"]) if name.endswith(".cmake") else None
-                if package or name.lower() in (f"{each.lower()}.pc" for each in packages.values()):
-                    draft.note(where, f"{name} is left out: b.export writes the package's files")
-                elif os.path.basename(name) != os.path.basename(source):
-                    draft.note(where, f"{os.path.basename(source)} is not installed: it would be renamed to {name}")
+                if _is_replaced(draft, source, name, rule["destination"], packages):
+                    inner = next((each.where for each in backtrace if not reply.is_cmakes(each.where.file)), where)
+                    draft.note(inner, "left out in favour of the package files that b.export writes", name)
                 elif os.path.exists(source) or source in draft.made:
                     draft.want(source, where)
-                    placed[index, os.path.dirname(paths.join(to, name)) or "."].append(draft.input(index, source))
+                    place = paths.join(to, name)
+                    placed[index, os.path.dirname(place) or "."].append(_named(draft, index, source, place))
                 else:
                     draft.note(where, f"{name} is not installed: no step says that it makes it")
     for (index, to), items in placed.items():
         only = items[0] if len(items) == 1 else items
         only = Code(only.text[1:]) if isinstance(only, Code) and only.text[0] == "*" else only
         draft.add(index, INSTALLS, Call("b.install", [only] if to is None else [only, to]))
+
+
+def _named(draft: Draft, index: int, source: str, place: str) -> Any:
+    """A file is installed under its own name, so one that CMake renames is copied first."""
+    if os.path.basename(source) == os.path.basename(place):
+        return draft.input(index, source)
+    copy = Code(f"b.gen_dir / {literal(f'renamed/{place}')}")
+    draft.add(index, COMMANDS, Call("b.command", [["cp", draft.path(index, source), copy]], {"outputs": [copy]}))
+    return copy
+
+
+def _is_replaced(draft: Draft, source: str, name: str, destination: str, packages: Mapping[str, str]) -> bool:
+    if name.endswith(".pc") and packages:
+        is_frozen = draft.layout.is_generated(source) and source not in draft.configured | draft.made
+        return is_frozen or name.lower() in (f"{package.lower()}.pc" for package in packages.values())
+    return destination in packages and bool(re.search(r"(?i)config(-?version)?\.cmake$", name))
 
 
 def _in_prefix(draft: Draft, destination: str) -> str | None:

@@ -61,14 +61,18 @@ class Layout:
         directory = self.reply.directories[index]
         if directory.parent is None:
             return "."
-        parent = self.reply.directories[directory.parent]
+        earlier = enumerate(self.reply.directories[:index])
+        around = [
+            at
+            for at, each in earlier
+            if each.source != directory.source and paths.within(directory.source, each.source)
+        ]
         if self.is_generated(directory.source):
             folder = f"third_party/{os.path.basename(directory.source).removesuffix('-src')}"
             self.copies[directory.source] = f"{self.output}/{folder}"
-        elif paths.within(directory.source, parent.source):
-            folder = f"{self.folders[directory.parent]}/{os.path.relpath(directory.source, parent.source)}"
-        elif paths.within(directory.source, self.reply.source_dir):
-            folder = os.path.relpath(directory.source, self.reply.source_dir)
+        elif around:
+            outer = self.reply.directories[around[-1]]
+            folder = f"{self.folders[around[-1]]}/{os.path.relpath(directory.source, outer.source)}"
         else:
             folder = f"third_party/{os.path.basename(directory.source)}"
         folder = os.path.normpath(folder)

@@ -65,9 +65,16 @@ def import_project(source: str, defines: Sequence[str], output: str, force: bool
         files = definitions.render(draft, "".join(f"# {line}\n" for line in comment))
         _write(output, files, draft.layout.copies, force)
         verdict = _check(draft, request)
-        notes = [f"{where}: note: {text}".replace(f"{scratch}/cmake/", "") for where, text in sorted(draft.notes)]
     gen = shlex.join(["pybuild", "gen", os.path.relpath(output), *(f"-D{option}" for option in options)])
-    return "\n".join([*notes, heading, f"Wrote {', '.join(files)}", verdict, f"Next: {gen}"])
+    return "\n".join(
+        [
+            *draft.notes(),
+            heading,
+            f"Wrote {len(files)} file{'s' * (len(files) > 1)} in {os.path.relpath(output)}",
+            verdict,
+            f"Next: {gen}",
+        ]
+    )
 
 
 def _configure(program: str, source: str, defines: Sequence[str], output: str, scratch: str) -> Draft:
@@ -159,8 +166,8 @@ def _check(draft: Draft, request: Request) -> str:
         build = evaluate(choose(request, warn), warn)
     except BuildError as error:
         error.help = "; ".join(filter(None, [error.help, "the definitions are written, and need this put right"]))
-        for where, text in sorted(draft.notes):
-            warn(text, where)
+        for note in draft.notes():
+            print(note)
         raise
     result = comparison.compare(draft.reply, build)
     places = {target.name: draft.where(target) for target in draft.reply.own}

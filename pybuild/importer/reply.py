@@ -107,6 +107,7 @@ class Reply:
             for each in (*config["targets"], *config.get("abstractTargets", ()))
         }
         self.own = [target for target in self.targets.values() if not target.imported]
+        self._drop_nvcc_flags()
         self.standards = self._default_standards()
         self.relocatable = self._relocatable() if "CUDA" in self.compilers else set()
 
@@ -125,6 +126,15 @@ class Reply:
 
     def _read(self, name: str) -> Any:
         return json.loads((self._folder / name).read_text(errors="surrogateescape"))
+
+    def _drop_nvcc_flags(self) -> None:
+        """The File API lists them for a link of CUDA code, though the host compiler links and never gets them."""
+        groups = (group for target in self.own for group in target.groups if group["language"] == "CUDA")
+        known = {each["fragment"] for group in groups for each in group.get("compileCommandFragments", ())[:1]}
+        for link in (target.data["link"] for target in self.own if "link" in target.data):
+            first = link.get("commandFragments", [])[:1]
+            if link["language"] == "CUDA" and first and any(text.startswith(first[0]["fragment"]) for text in known):
+                del link["commandFragments"][0]
 
     def _default_standards(self) -> dict[str, str]:
         version = ".".join(self.cache[f"CMAKE_CACHE_{part}_VERSION"] for part in ("MAJOR", "MINOR", "PATCH"))

@@ -19,6 +19,13 @@ def hoist(draft: Draft, usages: dict[str, Usage]) -> None:
         shared = usage.common(members, least=2)
         if index == 0:  # These say what the whole project is for, even if one target has them.
             shared |= {key: value for key, value in usage.common(members).items() if key in ("cxx_std", "cuda_archs")}
+        else:  # Each folder would cut a list of flags at another place, and the rests could not share a name.
+            cut = [
+                key
+                for key in shared
+                if key.endswith("_flags") and any(each.get(key, shared[key]) != shared[key] for _, each in members)
+            ]
+            shared = {key: value for key, value in shared.items() if key not in cut}
         shared.pop("toolkit", None)
         for id in ids:
             usages[id] = usages[id]._replace(private=usage.without(usages[id].private, shared))

@@ -37,7 +37,7 @@ def add(draft: Draft, listing: Any) -> None:
 def _test(draft: Draft, directory: int, name: str, argv: list[str], properties: Any, where: Location) -> None:
     layout = draft.layout
     if lost := sorted(properties.keys() - _CARRIED):
-        draft.note(where, f"the test '{name}' loses its {', '.join(lost)}")
+        draft.note(where, f"tests that lose their {', '.join(lost)}", name)
     argv = shell.without_cmake(argv)
     if os.path.basename(argv[0]) in ("cmake", "ctest"):
         draft.note(where, f"the test '{name}' still runs {os.path.basename(argv[0])}")

@@ -1,0 +1,2 @@
+#include "twice.h"
+int main(void) { return twice(2) != 4; }
