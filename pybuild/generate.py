@@ -15,6 +15,7 @@ from pybuild.errors import Warnings
 from pybuild.load.loader import load
 from pybuild.lower.build import lower
 from pybuild.resolve import native
+from pybuild.resolve.advice import advise
 from pybuild.resolve.plan import Plan
 from pybuild.run.ninja import find_ninja
 from pybuild.tools.file import ToolchainFile
@@ -38,6 +39,7 @@ def evaluate(choices: Choices, warn: Warnings, fresh: bool = False) -> Evaluated
     options = Options(choices)
     toolchain = Toolchain(Machine(options, ToolchainFile(choices.toolchain), warn))
     declared = load(choices.source_dir, choices.build_dir, toolchain, fresh)
+    advise(declared, warn)
     plan = Plan(native.separate(declared, toolchain, choices.build_dir), options)
     lowered = lower(plan, toolchain, choices.build_dir)
     options.warn_unread(warn)

@@ -14,6 +14,10 @@ class File(str):
     """An entry of `libs` that is a file, not a library's name."""
 
 
+class Executable(bytes):
+    """Among the files to write while generating: one that can be run."""
+
+
 class Standard(NamedTuple):
     number: int
     gnu: bool = False

@@ -7,9 +7,8 @@ from pybuild.errors import BuildError
 
 _UNWRITABLE = re.compile(r"[\0\n\r|]")
 _UNTRACKABLE = re.compile(r"[\0\n\r|\t*;<>^`\\]")
+_HELP = {"\\": "separate folders with '/'", "*": "for a pattern, use b.glob(...)"}
 _AWKWARD = re.compile(r"[\0-*,:-<>?[-^`{-\x7f]")
-# A relative path that is already normal, and that needs no check or escape. Nearly every source has one.
-is_simple = re.compile(r"\w[\w.+-]*(/\w[\w.+-]*)*").fullmatch
 
 
 def join(folder: str, path: str) -> str:
@@ -49,6 +48,6 @@ def check(path: str, compiled: bool = False) -> str:
     if bad := (_UNTRACKABLE if compiled else _UNWRITABLE).search(path):
         raise BuildError(
             f"Ninja cannot track the path {path!r}, which holds {bad[0]!r}",
-            help="separate folders with '/'" if bad[0] == "\\" else "rename the file or folder",
+            help=_HELP.get(bad[0], "rename the file or folder"),
         )
     return path

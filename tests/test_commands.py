@@ -113,3 +113,44 @@ def test_install_builds_first_and_honours_prefix_and_destdir(project, tmp_path):
     for root in (tmp_path / "prefix", tmp_path / "stage/opt/x"):
         found = {str(path.relative_to(root)) for path in root.rglob("*") if path.is_file()}
         assert found == {"include/x/made.txt", "include/x/api.h", "share/data/inner/table.txt"}
+
+
+def test_what_a_definition_prints_stays_out_of_the_listing(project):
+    project.define('print("-- hello")\nb.command(["true"], name="x")')
+    assert "-- hello" in project.gen()
+    assert [step["target"] for step in project.steps("x")] == ["x"]
+
+
+def test_an_executable_template_gives_a_program(project):
+    project.define('b.test(b.configure_file("run.in", "run", {"CODE": 0}))', {"run.in": "#!/bin/sh\nexit @CODE@"})
+    (project.source / "run.in").chmod(0o755)
+    project.gen()
+    assert "1 passed" in project.pybuild("test", cwd=project.build_dir)
+
+
+def test_a_command_is_in_all_only_if_no_other_step_uses_it(project):
+    body = """
+        b.command(["echo"], stdout="alone", name="first")
+        b.static_library("off", b.command(["echo"], stdout="used.c", name="second"), default=False)
+    """
+    assert [step["outputs"] for step in project.define(body).steps()] == [["gen/alone"]]
+
+
+@pytest.mark.parametrize(
+    ("body", "advice"),
+    [
+        ("b.executable('a', ['a.c'], deps=[b.object_library('o', ['a.c'])])", "the objects of 'o' are linked nowhere"),
+        ("b.executable('a', ['a.c'], libs=[b.static_library('x', []).name])", "for the target of that name, use deps"),
+        ("b.test('a'); b.executable('a', ['a.c'])", "looks for 'a' on PATH"),
+        ("b.command(['touch', 'o'], outputs=['o'])", "where 'o' is not gen/o"),
+        ("b.add_executable('a')", "did you mean 'executable'?"),
+        ("b.executable('a', ['*.c'])", "use b.glob"),
+        ("b.executable('a', ['a.c'], c_flags='-Wall -g')", "write c_flags=['-Wall', '-g']"),
+        ("b.executable('a', ['libx.a'])", "list it in libs"),
+        ("b.write_file('v.h', ''); b.executable('a', ['v.h'])", "under b.gen_dir"),
+    ],
+)
+def test_a_cmake_habit_gets_advice(project, body, advice):
+    output = project.define(body, {"a.c": "", "libx.a": ""}).gen(status=None)
+    assert output.startswith("BUILD.py:4: ")
+    assert advice in output

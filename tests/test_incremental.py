@@ -145,3 +145,24 @@ def test_a_deleted_generated_file_comes_back(project):
     assert not (project.build_dir / "bin/app").exists()
     project.build()
     assert project.output("app") == "142"
+
+
+def test_unchanged_stdout_rebuilds_no_dependent(project):
+    project.copy(TESTS / "projects/generated").gen()
+    project.build()
+    project.edit("tool.c", "int main", "/* edited */ int main")
+    assert project.build() == {"compile obj/tool/tool.c.o", "link bin/tool", "command gen/six.h"}
+
+
+def test_a_folder_that_is_no_longer_an_output_is_removed(project):
+    project.define('b.command(["sh", "-c", "mkdir gen/inc; touch gen/inc/old.h"], outputs=["inc"])').gen()
+    project.build()
+    project.define("pass").build()
+    assert not (project.build_dir / "gen/inc").exists()
+
+
+def test_a_deleted_compile_database_comes_back(project):
+    project.define("pass").gen()
+    (project.build_dir / "compile_commands.json").unlink()
+    project.build()
+    assert (project.build_dir / "compile_commands.json").exists()

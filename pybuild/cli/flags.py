@@ -1,13 +1,22 @@
 """Flags that several commands share."""
 
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 
+from pybuild.config import saved
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-build_dir = click.option("-B", "build_dir", default="build", metavar="DIR", help="The build folder.  [default: build]")
+build_dir = click.option(
+    "-B",
+    "build_dir",
+    default=lambda: "." if os.path.isfile(saved.FILE) else "build",
+    metavar="DIR",
+    help="The build folder.  [default: build, or the current folder if it is one]",
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 

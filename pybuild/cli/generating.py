@@ -1,6 +1,8 @@
 """The commands that read the definitions."""
 
+import sys
 import time
+from contextlib import redirect_stdout
 from typing import Any
 
 import click
@@ -30,7 +32,8 @@ def gen(folder: str | None, source: str | None, generator: str, **given: Any) ->
 def evaluated(**given: Any) -> Evaluated:
     """The build as the folder remembers it, changed by the command line. Nothing is written."""
     warn = Warnings()
-    return evaluate(choose(Request(remembered=True, **given), warn), warn)
+    with redirect_stdout(sys.stderr):  # What a definition prints must stay out of a script or JSON.
+        return evaluate(choose(Request(remembered=True, **given), warn), warn)
 
 
 @click.command()

@@ -92,6 +92,13 @@ ALIASES = {
     "COMPUTECPP_USER_FLAGS": "sycl_flags",
 }
 
+# Settings of CMake's that are not options here.
+ELSEWHERE = {
+    "CMAKE_TOOLCHAIN_FILE": "name a TOML file with --toolchain",
+    **dict.fromkeys(("CMAKE_CXX_STANDARD", "CMAKE_CUDA_STANDARD"), "set cxx_std= in the definition"),
+    "CMAKE_C_STANDARD": "set c_std= in the definition",
+}
+
 # Settings of CMake's that ask for what pybuild always does.
 ALWAYS_ON = ("CMAKE_EXPORT_COMPILE_COMMANDS",)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pybuild import paths
-from pybuild.config.names import ALIASES, ALWAYS_ON, BUILT_IN, DEFAULTS, VARIABLES, Option, anchored
+from pybuild.config.names import ALIASES, ALWAYS_ON, BUILT_IN, DEFAULTS, ELSEWHERE, VARIABLES, Option, anchored
 from pybuild.config.saved import Choices, Given
 from pybuild.errors import BuildError, Warnings, suggest
 
@@ -50,7 +50,8 @@ class Options:
     def warn_unread(self, warn: Warnings) -> None:
         known = {*self.declared, *VARIABLES, *ALWAYS_ON}
         for name in sorted(self._given.keys() - known):
-            warn(f"nothing reads -D {name}; {suggest(name, known | ALIASES.keys(), f'remove it with -U {name}')}")
+            help = ELSEWHERE.get(name) or suggest(name, known | ALIASES.keys(), f"remove it with -U {name}")
+            warn(f"nothing reads -D {name}; {help}")
 
     def _value(self, name: str, option: Option) -> Any:
         given = self._given.get(name)

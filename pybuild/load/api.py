@@ -14,7 +14,7 @@ from pybuild.load.found import Compiler, Cuda
 from pybuild.load.layers import bind
 from pybuild.load.scope import Scope, missing
 from pybuild.load.settings import Argument, Keywords, PathLike, Sources, Target, TargetKeywords, caller
-from pybuild.model import Project
+from pybuild.model import Executable, Project
 from pybuild.tools.machine import NotFound
 
 if TYPE_CHECKING:
@@ -142,7 +142,8 @@ class Build:
             raise BuildError(f"the template '{path}' is not there while generating")
         text = Path(path).read_bytes() if path[0] == "/" else scope.all.files[path]
         scope.all.templates[scope.output(output, "output")] = path
-        return self._write(output, configure(text, values, at_only, path))
+        runs = os.stat(path).st_mode & 0o100 if path[0] == "/" else isinstance(text, Executable)
+        return self._write(output, (Executable if runs else bytes)(configure(text, values, at_only, path)))
 
     def write_file(self, output: PathLike, text: str) -> Path:
         """Writes a file while generating, and only if its text changed."""

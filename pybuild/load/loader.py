@@ -7,7 +7,7 @@ from typing import Any
 
 from pybuild import paths
 from pybuild.config.request import DEFINITION
-from pybuild.errors import BuildError, Location
+from pybuild.errors import BuildError, Location, suggest
 from pybuild.load.api import Build
 from pybuild.load.modules import Helpers, compiled, reads
 from pybuild.load.scope import Collected, Scope
@@ -84,6 +84,9 @@ def _explained(error: BaseException) -> BuildError:
         error.where = error.where or (places[-1] if places else None)
         return error
     message = f"{type(error).__name__}: {error}"
+    if isinstance(error, AttributeError) and isinstance(error.obj, Build) and error.name:
+        help = suggest(error.name.removeprefix("add_"), [name for name in dir(Build) if name[0] != "_"])
+        return BuildError(f"a Build has no '{error.name}'", places[-1] if places else None, help)
     if isinstance(error, SyntaxError) and error.filename:
         message = f"{type(error).__name__}: {error.msg}"
         places.append(Location(error.filename, error.lineno or 0))

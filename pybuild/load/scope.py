@@ -132,7 +132,13 @@ class Scope:
         if path[0] != "/":
             self.all.expected.setdefault(path, caller())
         elif not os.path.isfile(path):
-            raise missing(path, what)
+            error = missing(path, what)
+            if (
+                paths.spell(paths.join(self.gen_dir, os.path.relpath(path, self.source_dir)), self.all.build_dir)
+                in self.all.outputs
+            ):
+                error.help = "for the generated file of that name, give its Path, under b.gen_dir"
+            raise error
         return path
 
     def output(self, value: object, what: str, folder: str = "") -> str:

@@ -89,6 +89,8 @@ def _unknown_language(path: str) -> str:
         return "header"
     if os.path.isdir(path):
         raise missing(path, "sources")
+    if re.search(r"\.(a|so|lib|dylib)$", path):
+        raise BuildError(f"{path} is a library, not a source", help="list it in libs")
     raise BuildError(
         f"the extension of {path} gives no language",
         help=f"write Sources(..., language=...) with one of {', '.join(LANGUAGES)}",

@@ -15,7 +15,8 @@ def items(value: Any, what: str) -> Sequence[Any]:
     if isinstance(value, set | frozenset):
         raise BuildError(f"'{what}' must be a list: a set has no fixed order", help="wrap it in sorted(...)")
     if isinstance(value, str):
-        raise BuildError(f"'{what}' must be a list, not a string", help=f"write {what}=[{value!r}]")
+        words = value.split() if what.endswith(("flags", "argv", "args")) else [value]
+        raise BuildError(f"'{what}' must be a list, not a string", help=f"write {what}={words!r}")
     raise BuildError(f"'{what}' must be a list, not {_kind(value)}", help=f"write {what}=[...]")
 
 

@@ -11,6 +11,8 @@ from pybuild.model import PRIVATE, Command, Node
 from pybuild.resolve.plan import LINKED, Plan
 from pybuild.tools.toolchain import Toolchain
 
+_REPLACE_IF_CHANGED = 'if cmp -s "$0" "$1"; then rm "$0"; else mv -f "$0" "$1"; fi'
+
 
 def lower(plan: Plan, toolchain: Toolchain, build_dir: str) -> Lowered:
     context = Context(plan, toolchain, build_dir)
@@ -82,9 +84,9 @@ def _command(context: Context, command: Command) -> None:
     recipe = Recipe("command", run.argv, cwd=run.cwd, env=run.env, restat=bool(command.outputs))
     if command.depfile:
         recipe = recipe._replace(depfile=command.depfile, deps="gcc")
-    if command.stdout:  # A command that fails must not leave half a file that looks new.
+    if command.stdout:  # A command that fails must not leave half a file, nor an unchanged one look new.
         partial = f"{command.stdout}.partial"
-        recipe = recipe._replace(stdout=partial, after=(("mv", "-f", partial, command.stdout),))
+        recipe = recipe._replace(stdout=partial, after=(("sh", "-c", _REPLACE_IF_CHANGED, partial, command.stdout),))
     folders = [folder for folder in (run.cwd, command.depfile.rpartition("/")[0]) if folder and folder[0] != "/"]
     if folders:
         recipe = recipe._replace(before=(("mkdir", "-p", *folders),))
@@ -101,7 +103,8 @@ def _defaults(context: Context) -> list[str]:
     names = [name for name, node in context.plan.nodes.items() if node.default]
     commands = [command for command in context.plan.declared.commands if command.default and command.outputs]
     if commands:
-        wanted = {path for action in context.actions for path in (*action.inputs, *action.implicit, *action.after)}
-        wanted -= {path for command in commands if command.name for path in command.outputs}
-        names += [command.outputs[0] for command in commands if wanted.isdisjoint(command.outputs)]
+        aliases = {command.name for command in commands}
+        steps = [action for action in context.actions if action.recipe is not PHONY or action.target not in aliases]
+        wanted = {path for action in steps for path in (*action.inputs, *action.implicit, *action.after)}
+        names += [command.outputs[0] for command in commands if wanted.isdisjoint((command.name, *command.outputs))]
     return names

@@ -14,7 +14,7 @@ from pybuild.action import PHONY, Lowered, Symlink
 from pybuild.config import saved
 from pybuild.config.saved import Choices
 from pybuild.errors import Warnings
-from pybuild.model import PRIVATE
+from pybuild.model import PRIVATE, Executable
 from pybuild.write import compdb, history, regeneration
 from pybuild.write.manifest import Manifest
 
@@ -81,12 +81,16 @@ def clear(build_dir: str) -> None:
 
 
 def write_if_changed(path: str, data: bytes) -> None:
+    runs = isinstance(data, Executable)
     with suppress(FileNotFoundError), open(path, "rb") as old:
-        if old.read() == data:
+        if old.read() == data and bool(os.fstat(old.fileno()).st_mode & 0o100) == runs:
             return
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with _replacing(path) as file:
         file.buffer.write(data)
+        if runs:
+            mode = os.fstat(file.fileno()).st_mode
+            os.fchmod(file.fileno(), mode | (mode & 0o444) >> 2)
 
 
 def _link(path: str, target: bytes) -> None:
@@ -121,10 +125,11 @@ def _recorded(build_dir: str) -> list[str]:
 
 
 def _remove(build_dir: str, files: Iterable[str]) -> None:
-    """Removes files, and the folders that this leaves empty."""
+    """Removes outputs, and the folders that this leaves empty."""
     for path in files:
         with suppress(OSError):
-            os.remove(f"{build_dir}/{path}")
+            full = f"{build_dir}/{path}"
+            (shutil.rmtree if os.path.isdir(full) and not os.path.islink(full) else os.remove)(full)
             while path := os.path.dirname(path):
                 os.rmdir(f"{build_dir}/{path}")
 

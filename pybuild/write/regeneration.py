@@ -44,7 +44,7 @@ def actions(choices: Choices, lowered: Lowered, watched: Sequence[str], polled: 
     source_dir, build_dir = choices.source_dir, choices.build_dir
     relative = os.path.relpath(source_dir, build_dir)
     inputs = [relative + path[len(source_dir) :] if paths.within(path, source_dir) else path for path in watched]
-    inputs += [saved.FILE, *(f"{build_dir}/{path}" for path in lowered.files)]
+    inputs += [saved.FILE, "compile_commands.json", *(f"{build_dir}/{path}" for path in lowered.files)]
     steps = [
         Action(_step("test"), "", (), ("test",), after=lowered.test_needs),
         Action(_step("install"), "", (), ("install",), after=lowered.install_needs),
