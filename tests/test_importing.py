@@ -178,6 +178,8 @@ def test_wrong_folders(project):
     assert "holds no CMakeLists.txt" in project.pybuild("import-cmake", ".", status=1)
     assert "is not a CMake build folder" in project.define("pass").pybuild("compare", ".", status=1)
     assert tree(project.source) == ["BUILD.py"]
+    project.write({"CMakeLists.txt": "project(inside NONE)"}).run(need("cmake"), ".")
+    assert "CMake builds in the source folder" in project.pybuild("compare", ".", status=1)
 
 
 def test_never_overwrites_unasked(project):
@@ -298,7 +300,8 @@ def test_packages_and_fetched_sources(project, tmp_path):
     lists = f"""
         include(FetchContent)
         FetchContent_Declare(hand URL {prefix.source}/hand.tar)
-        FetchContent_MakeAvailable(hand)
+        FetchContent_Declare(bare URL {prefix.source}/hand.tar SOURCE_SUBDIR none)
+        FetchContent_MakeAvailable(hand bare)
         add_subdirectory(sub)
     """
     inner = """
@@ -307,6 +310,7 @@ def test_packages_and_fetched_sources(project, tmp_path):
         set_target_properties(made-up PROPERTIES INTERFACE_COMPILE_DEFINITIONS EXTRA=7)
         add_executable(app ../main.c)
         target_link_libraries(app Dial::face made-up hand)
+        target_include_directories(app PRIVATE ${bare_SOURCE_DIR})
     """
     main = "#include <dial.h>\n#include <hand.h>\nint main(void) { return DIAL * FACE * EXTRA * hand() != 210; }\n"
     project.write({"CMakeLists.txt": HEAD + lists, "sub/CMakeLists.txt": inner, "main.c": main})
@@ -315,6 +319,7 @@ def test_packages_and_fetched_sources(project, tmp_path):
     text = definitions(ported)["sub/BUILD.py"]
     assert 'b.dependency("Dial", components=["face"])' in text and "FACE" not in text and "EXTRA=7" in text
     assert (ported.source / "third_party/hand/hand.c").exists()
+    assert 'Path(__file__).parent.parent / "third_party/bare"' in text
     ported.gen(option)
     ported.build()
     ported.output("app")
@@ -347,6 +352,43 @@ def test_kinds_of_library(project):
     assert project.output("app") == "in\n2"
     built = ["libmodule.so", "libplugin.a", "libsame.so", "libsame.so.0.9", "libsame.so.0.9.1"]
     assert tree(project.build_dir / "lib") == built
+
+
+def test_installed_run_paths(project):
+    lists = """
+        add_library(part SHARED part.c)
+        set_target_properties(part PROPERTIES VERSION 1.2 SOVERSION 1 INSTALL_RPATH "$ORIGIN/more")
+        add_executable(plain main.c)
+        add_executable(app main.c)
+        target_link_libraries(app part)
+        set_target_properties(app PROPERTIES INSTALL_RPATH "$ORIGIN/../lib;/opt/extra")
+        install(TARGETS part plain app EXPORT small)
+        install(EXPORT small NAMESPACE small:: DESTINATION lib/cmake/small)
+    """
+    assert SAME in imported(project, lists, {"part.c": "int part;\n"})
+    project.pybuild("install", "--prefix", "dist")
+    assert "[$ORIGIN/../lib:/opt/extra]" in project.run(need("readelf"), "-d", "dist/bin/app")
+    assert "[$ORIGIN/more]" in project.run("readelf", "-d", "dist/lib/libpart.so")
+    assert "ORIGIN" not in project.run("readelf", "-d", "dist/bin/plain")
+
+
+def test_a_header_that_one_source_waits_for(project):
+    lists = """
+        add_custom_command(OUTPUT late.h COMMAND ${CMAKE_COMMAND} -E touch late.h)
+        add_executable(app main.c)
+        set_source_files_properties(main.c PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/late.h)
+        target_include_directories(app PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+        add_subdirectory("two words")
+    """
+    inner = """
+        add_custom_command(OUTPUT a.txt COMMAND touch ${CMAKE_CURRENT_BINARY_DIR}/a.txt VERBATIM)
+        add_custom_command(OUTPUT b.txt COMMAND touch b.txt)
+        add_custom_target(both ALL DEPENDS a.txt b.txt)
+    """
+    assert SAME in imported(project, lists, {"main.c": '#include "late.h"\n' + MAIN, "two words/CMakeLists.txt": inner})
+    assert "command gen/late.h" in project.build("app")
+    project.build()
+    assert tree(project.build_dir / "gen/two words") == ["a.txt", "b.txt", "both.stamp"]
 
 
 def test_export_sets_become_one_package(project, tmp_path):
@@ -390,11 +432,14 @@ def test_what_cannot_be_said_is_reported(project):
         set_source_files_properties(other.c PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_SOURCE_DIR}/b)
         add_test(NAME app COMMAND app)
         set_tests_properties(app PROPERTIES RESOURCE_LOCK disk)
+        add_library(unused INTERFACE)
+        target_compile_definitions(unused INTERFACE SOUND)
     """
     report = imported(project, lists, {"other.c": "int other;\n", "a/a.h": "", "b/b.h": ""})
     assert ":6: note: the settings that 'broken' exports could not be read" in report
     assert ":8: note: 'app' differs: other.c: order of includes: CMake has b, a; pybuild has a, b" in report
     assert ":11: note: tests that lose their RESOURCE_LOCK: app" in report
+    assert 'b.interface_library("unused", defines=["SOUND"])' in definitions(project)["BUILD.py"]
     assert "with CMake's: 1 difference\n" in report
 
 

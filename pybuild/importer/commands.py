@@ -10,48 +10,63 @@ from pybuild.importer import shell
 from pybuild.importer.draft import COMMANDS, TARGETS, TASKS, Draft
 from pybuild.importer.edges import Edge
 from pybuild.importer.reply import Target
-from pybuild.importer.syntax import Call, Code, Ref
+from pybuild.importer.syntax import Call, Code, Ref, literal
 from pybuild.importer.targets import built_by_default
 
 
 def add(draft: Draft) -> None:
-    reply = draft.reply
-    steps = [edge for edge in draft.edges if edge.rule == "CUSTOM_COMMAND" and not edge.outputs[0].endswith(".util")]
-    stamps = {_stamp(draft, target): target for target in reply.own if not target.kind}
+    stamps = {_stamp(draft, target): target for target in draft.reply.own if not target.kind}
     by_output = {path: edge for edge in draft.edges for path in edge.outputs}
-    awaited = {id for target in reply.own for id in target.ids("orderDependencies")}
-    default = built_by_default(draft)
-    calls = {edge.outputs[0]: _for_files(draft, edge) for edge in steps if edge.outputs[0] not in stamps}
+    makers: dict[str, Call] = {}
+    for edge in draft.edges:
+        is_custom = edge.rule == "CUSTOM_COMMAND" and not edge.outputs[0].endswith(".util")
+        if is_custom and edge.outputs[0] not in stamps and (call := _for_files(draft, edge)):
+            makers.update(dict.fromkeys(edge.outputs, call))
 
-    kept: list[tuple[Target, Edge | None]] = []
-    for stamp, target in stamps.items():
-        edge, inner = by_output.get(stamp), target.frames()[:1]
-        line = edge.variables.get("COMMAND", "") if edge else ""
-        if inner and reply.is_cmakes(inner[0].where.file) and target.id not in awaited:
-            module = os.path.basename(inner[0].where.file)
-            draft.note(draft.where(target), f"the custom targets of CMake's {module} are left out")
-        elif " -P " in line and reply.cache["CMAKE_COMMAND"] in line and target.id not in awaited | default:
-            draft.note(draft.where(target), f"the custom target '{target.name}' is left out: it runs a CMake script")
+    default = built_by_default(draft)
+    awaited = default | {id for target in draft.reply.own for id in target.ids("orderDependencies")}
+    steps = {target: by_output.get(stamp) for stamp, target in stamps.items()}
+    kept = {target: step for target, step in steps.items() if target.id in awaited or _is_useful(draft, target, step)}
+    draft.custom.update(target.id for target in kept)
+    for target, step in kept.items():
+        others = (draft.reply.targets[id] for id in target.ids("orderDependencies"))
+        needs = [other for other in others if not other.imported]
+        if step and "COMMAND" in step.variables:
+            _for_target(draft, target, step, needs, target.id in default)
         else:
-            kept.append((target, edge))
-    known = {target.id for target, _ in kept} | {target.id for target in reply.own if target.kind}
-    for target, edge in kept:
-        needs = [Ref(id) for id in target.ids("orderDependencies") if id in known]
-        if edge and "COMMAND" in edge.variables:
-            _for_target(draft, target, edge, target.id in default)
-            continue
-        files = [path for path in (edge.inputs if edge else ()) if path in draft.made]
-        makers = list({id(call): call for path in files if (call := calls.get(by_output[path].outputs[0]))}.values())
-        # A command with a name is in `all` or not as it says, whatever else needs it.
-        for number, call in enumerate(makers):
-            if "name" not in call.keywords and (target.id in default or (len(makers) == 1 and not needs)):
-                call.keywords["name"] = draft.name(target) + ("" if len(makers) == 1 and not needs else f"-{number}")
-                call.keywords |= {} if target.id in default else {"default": False}
-        if not any(call.keywords.get("name") == draft.name(target) for call in makers):
-            found = {"needs": needs + [draft.path(target.directory, path) for path in files]}
-            draft.add(target.directory, TARGETS, Call("b.interface_library", [draft.name(target)], found), target.id)
-        else:
-            draft.commands.add(target.id)
+            files = {path: makers[path] for path in (step.inputs if step else ()) if path in makers}
+            _for_group(draft, target, files, needs, target.id in default)
+
+
+def _is_useful(draft: Draft, target: Target, step: Edge | None) -> bool:
+    """CMake's own targets, and its scripts, mostly work on CMake's build folder."""
+    reply, inner = draft.reply, target.frames()[:1]
+    line = step.variables.get("COMMAND", "") if step else ""
+    if inner and reply.is_cmakes(inner[0].where.file):
+        module = os.path.basename(inner[0].where.file)
+        draft.note(draft.where(target), f"the custom targets of CMake's {module} are left out")
+    elif " -P " in line and reply.cache["CMAKE_COMMAND"] in line:
+        draft.note(draft.where(target), f"the custom target '{target.name}' is left out: it runs a CMake script")
+    else:
+        return True
+    return False
+
+
+def _for_group(draft: Draft, target: Target, files: dict[str, Call], needs: list[Target], default: bool) -> None:
+    """A custom target that only stands for files and other targets."""
+    name = draft.name(target)
+    unnamed = list({id(call): call for call in files.values() if "name" not in call.keywords}.values())
+    if len(unnamed) == 1 and not needs and all(call is unnamed[0] for call in files.values()):
+        unnamed[0].keywords |= {"name": name} if default else {"name": name, "default": False}
+        return
+    if default and files:  # Only a command can put other commands' files in `all`.
+        inputs = [draft.path(target.directory, path) for path in (*files, *(each.file for each in needs if each.file))]
+        stamp = Code(f"b.gen_dir / {literal(f'{name}.stamp')}")
+        keywords = {"inputs": inputs, "outputs": [stamp], "name": name}
+        draft.add(target.directory, TASKS, Call("b.command", [["touch", stamp]], keywords))
+    else:
+        awaited = [*(Ref(other.id) for other in needs), *(draft.path(target.directory, path) for path in files)]
+        draft.add(target.directory, TARGETS, Call("b.interface_library", [name], {"needs": awaited}), target.id)
 
 
 def _stamp(draft: Draft, target: Target) -> str:
@@ -72,16 +87,18 @@ def _for_files(draft: Draft, edge: Edge) -> Call | None:
     return call
 
 
-def _for_target(draft: Draft, target: Target, edge: Edge, default: bool) -> None:
+def _for_target(draft: Draft, target: Target, edge: Edge, needs: list[Target], default: bool) -> None:
     where = draft.where(target)
     byproducts = [path for path in edge.outputs[1:] if draft.layout.is_generated(path)]
+    edge = edge._replace(inputs=(*edge.inputs, *(other.file for other in needs if other.file)))
+    if lost := [other.name for other in needs if not other.file]:
+        draft.note(where, f"'{target.name}' no longer waits for targets that build no file", *lost)
     call = _command(draft, target.directory, edge, byproducts, where)
     call.keywords |= {"name": draft.name(target), "default": False if byproducts and not default else None}
     if byproducts:
         draft.note(where, f"'{target.name}' now runs only when its inputs change, not in every build")
     elif default:
         draft.note(where, f"'{target.name}' is no longer part of `all`: it has no outputs")
-    draft.commands.add(target.id)
     draft.add(target.directory, COMMANDS if byproducts else TASKS, call)
 
 
@@ -99,7 +116,7 @@ def _command(draft: Draft, directory: int, edge: Edge, outputs: list[str], where
 
     named = {piece for word in argv for piece, is_path in layout.split(word) if is_path}
     by_name = {f"{draft.reply.directories[t.directory].build}/{t.name}": t for t in draft.reply.own if not t.kind}
-    inputs = [path for path in edge.inputs if path not in named and path not in by_name]
+    inputs = [path for path in edge.inputs if path not in named and path not in by_name and not os.path.isdir(path)]
     # A program that the command runs by its name is only ordered before it.
     programs = (path for path in edge.after if layout.target(path) and path not in named)
     inputs += [path for path in programs if any(os.path.basename(path) in word for word in argv)]
@@ -126,7 +143,6 @@ def _depfile(draft: Draft, edge: Edge) -> str:
     """The file that the command writes, which is the last but one argument of CMake's rewriting step."""
     if "depfile" not in edge.variables:
         return ""
-
     words = shlex.split(edge.variables["COMMAND"])
     file = words[-2] if "cmake_transform_depfile" in words else edge.variables["depfile"]
     file = paths.join(draft.reply.build_dir, file)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pybuild import paths
 from pybuild.action import IN, Action
+from pybuild.errors import BuildError
 from pybuild.generate import Evaluated
 from pybuild.importer import cmake, compiles, links
 from pybuild.importer.compiles import PAIR, Meaning
@@ -40,6 +41,9 @@ class Comparison(NamedTuple):
 def describe(build_dir: str) -> Reply:
     """Has the CMake that made a build folder describe it as it is now."""
     cache = cmake.cache(build_dir)
+    if os.path.realpath(build_dir) == os.path.realpath(cache["CMAKE_HOME_DIRECTORY"]):
+        help = "configure in a folder of its own, so that generated files can be told from sources"
+        raise BuildError(f"CMake builds in the source folder, {build_dir}", help=help)
     cmake.configure(cache["CMAKE_COMMAND"], build_dir, ["-S", cache["CMAKE_HOME_DIRECTORY"]])
     return Reply(build_dir)
 

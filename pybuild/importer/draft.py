@@ -34,7 +34,7 @@ class Draft:
         self.statements: list[Statement] = []
         self.projects: dict[int, dict[str, Any]] = {}  # The settings that each directory's targets share.
         self.packages: dict[str, Call] = {}  # By the id of an imported target.
-        self.commands: set[str] = set()  # The custom targets that became named commands.
+        self.custom: set[str] = set()  # The custom targets that are kept.
         self._notes: dict[tuple[Location, str], list[str]] = {}
         self.made: set[str] = set()  # The files of CMake's build folder that a statement makes.
         self.configured: set[str] = set()  # Those that CMake made from templates.

@@ -5,6 +5,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from pybuild import paths
@@ -47,10 +48,12 @@ def add(draft: Draft) -> None:
             target = reply.targets[rule["targetId"]]
             if not target.file:
                 draft.note(where, f"the objects of '{target.name}' are not installed")
-            elif to == _USUAL[target.kind] and target.id in exported:
-                continue
             elif rule.get("targetInstallNamelink") != "only":
-                placed[index, None if to == _USUAL[target.kind] else to].append(Ref(target.id, strict=True))
+                place, ref = None if to == _USUAL[target.kind] else to, Ref(target.id, strict=True)
+                if rpath := _run_path(draft, index, os.path.basename(rule["paths"][0])):
+                    draft.add(index, INSTALLS, Call("b.install", [ref, place] if place else [ref], {"rpath": rpath}))
+                elif place or target.id not in exported:
+                    placed[index, place].append(ref)
         elif kind == "directory":
             for folder, item in _folders(draft, index, rule, to, backtrace):
                 placed[index, folder].append(item)
@@ -69,6 +72,14 @@ def add(draft: Draft) -> None:
         only = items[0] if len(items) == 1 else items
         only = Code(only.text[1:]) if isinstance(only, Code) and only.text[0] == "*" else only
         draft.add(index, INSTALLS, Call("b.install", [only] if to is None else [only, to]))
+
+
+def _run_path(draft: Draft, index: int, name: str) -> list[str]:
+    """INSTALL_RPATH, which only CMake's install script tells."""
+    script = Path(draft.reply.directories[index].build, "cmake_install.cmake").read_text(errors="surrogateescape")
+    block = next((block for block in script.split("\nif(") if f'/{name}"' in block), "")
+    check = re.search(r'\sRPATH (?:"(.*)"|\[=*\[(.*)\]=*\])\)', block)
+    return [folder for folder in (check[1] or check[2] or "").replace("\\$", "$").split(":") if folder] if check else []
 
 
 def _named(draft: Draft, index: int, source: str, place: str) -> Any:

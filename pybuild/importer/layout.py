@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from pybuild import paths
 from pybuild.importer.links import unversioned
@@ -14,12 +15,14 @@ class Layout:
         self.reply = reply
         self.output = output  # The folder of the top definition.
         self.folders: list[str] = []  # That of each directory's definition, from there.
-        self.copies: dict[str, str] = {}  # Sources that CMake downloaded into its build folder, and their new home.
+        # Sources that CMake downloaded into its build folder, and their new home.
+        self.copies = {str(path): f"{output}/{_home(str(path))}" for path in Path(reply.build_dir).glob("_deps/*-src")}
         for index in range(len(reply.directories)):
             self.folders.append(self._folder(index))
         self._by_file = {unversioned(target.file): target for target in reply.own if target.file}
-        outside = [each.source for each in reply.directories if not paths.within(each.source, reply.source_dir)]
-        roots = sorted({reply.build_dir, reply.source_dir, *outside}, key=len, reverse=True)
+        roots = sorted(
+            {path for each in reply.directories for path in (each.source, each.build)}, key=len, reverse=True
+        )
         self._root = re.compile(f"(?:{'|'.join(map(re.escape, roots))})(?![\\w.-])")
         self._path = re.compile(f"({self._root.pattern}(?:/[^\\s\"'\\\\:;,=\0]*)?)")
 
@@ -68,12 +71,17 @@ class Layout:
             if each.source != directory.source and paths.within(directory.source, each.source)
         ]
         if self.is_generated(directory.source):
-            folder = f"third_party/{os.path.basename(directory.source).removesuffix('-src')}"
-            self.copies[directory.source] = f"{self.output}/{folder}"
+            self.copies[directory.source] = f"{self.output}/{_home(directory.source)}"
+        if self.source(directory.source) != directory.source:
+            folder = os.path.relpath(self.source(directory.source), self.output)
         elif around:
             outer = self.reply.directories[around[-1]]
             folder = f"{self.folders[around[-1]]}/{os.path.relpath(directory.source, outer.source)}"
         else:
-            folder = f"third_party/{os.path.basename(directory.source)}"
+            folder = _home(directory.source)
         folder = os.path.normpath(folder)
         return f"{folder}/{index}" if folder in self.folders else folder  # CMake can add one folder twice.
+
+
+def _home(source: str) -> str:
+    return f"third_party/{os.path.basename(source).removesuffix('-src')}"

@@ -66,15 +66,8 @@ def import_project(source: str, defines: Sequence[str], output: str, force: bool
         _write(output, files, draft.layout.copies, force)
         verdict = _check(draft, request)
     gen = shlex.join(["pybuild", "gen", os.path.relpath(output), *(f"-D{option}" for option in options)])
-    return "\n".join(
-        [
-            *draft.notes(),
-            heading,
-            f"Wrote {len(files)} file{'s' * (len(files) > 1)} in {os.path.relpath(output)}",
-            verdict,
-            f"Next: {gen}",
-        ]
-    )
+    wrote = f"Wrote {len(files)} file{'s' * (len(files) > 1)} in {os.path.relpath(output)}"
+    return "\n".join([*draft.notes(), heading, wrote, verdict, f"Next: {gen}"])
 
 
 def _configure(program: str, source: str, defines: Sequence[str], output: str, scratch: str) -> Draft:
@@ -135,13 +128,17 @@ def _probe(draft: Draft, program: str, finders: Mapping[str, object], used: set[
     linkable = ("STATIC_LIBRARY", "SHARED_LIBRARY", "OBJECT_LIBRARY", "INTERFACE_LIBRARY")
     libraries = [target for target in reply.own if target.data["type"] in linkable]
     found = [reply.targets[id] for id in finders]
-    try:
-        return probes.run(program, reply, libraries + found)
-    except BuildError:
-        # CMake checks a library's dependencies only when something links it, so an unused one may be broken.
-        for library in (each for each in libraries if each.id not in used):
+    while True:
+        try:
+            return probes.run(program, reply, libraries + found)
+        except BuildError as error:
+            # CMake checks a library's dependencies only when something links it, so an unused one may be broken.
+            unused = [each for each in libraries if each.id not in used]
+            if not (broken := [each for each in unused if f'"{each.name}"' in str(error)] or unused):
+                raise
+        for library in broken:
             draft.note(draft.where(library), f"the settings that '{library.name}' exports could not be read")
-        return probes.run(program, reply, [each for each in libraries if each.id in used] + found)
+            libraries.remove(library)
 
 
 def _refuse_existing(output: str, names: Sequence[str], force: bool) -> None:

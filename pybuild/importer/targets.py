@@ -28,7 +28,7 @@ class Targets:
         self._file_names = Counter(os.path.basename(target.file) for target in draft.reply.own)
         self._links = {edge.outputs[0]: edge for edge in draft.edges if "_LINKER__" in edge.rule}
         self._default = built_by_default(draft)
-        self._declared = {each.declares for each in draft.statements} | draft.commands | dependencies.of.keys()
+        self._declared = draft.custom | dependencies.of.keys()
 
     def add(self, target: Target, usage: Usage) -> None:
         draft, uses = self._draft, self._dependencies.of[target.id]
@@ -91,6 +91,14 @@ class Targets:
                 special.setdefault((index, found.get("language", "")), Call("Sources", [], found)).args.append(file)
             else:
                 plain.append(file)
+        # CMake also runs the commands behind OBJECT_DEPENDS, whose files are not among the sources.
+        attached = [each["path"].removesuffix(".rule") for each in target.data["sources"]]
+        awaited = [path for path in attached if path in draft.made and path not in target.sources]
+        plain += [
+            draft.input(target.directory, path)
+            for path in awaited
+            if EXTENSIONS.get(path.rpartition(".")[2]) == "header"
+        ]
         return plain + list(special.values())
 
     def _file(self, target: Target) -> dict[str, Any]:
