@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import repeat
 from typing import Any
 
+from pybuild import paths
 from pybuild.errors import BuildError
 from pybuild.load import values
 from pybuild.load.layers import bind
@@ -57,17 +58,17 @@ def sort(scope: Scope, sources: object) -> tuple[tuple[Group, ...], tuple[str, .
             group = groups.setdefault((language, choice[1], forced), [])
             suffix, last = f".{extension}", choice if natural else None
         group.append(path)
-    return tuple([Group(key[0], tuple(paths), key[1], key[2]) for key, paths in groups.items()]), tuple(objects)
+    return tuple([Group(key[0], tuple(files), key[1], key[2]) for key, files in groups.items()]), tuple(objects)
 
 
 def _simple_paths(scope: Scope, items: Sequence[Any]) -> list[str]:
     """The usual list, of plain names of files that exist, checked all at once. Any other gives nothing."""
     if set(map(type, items)) != {str} or not _SIMPLE.fullmatch(text := "\0".join(items) + "\0"):
         return []
-    folder = scope.spell(".", "sources", compiled=True) + "/"
-    paths = [folder + item for item in items]
-    outside = folder[0] == "/" and f"{scope.all.build_dir}/" not in "\0".join(paths)
-    return paths if outside and text.count("\0") == len(items) and all(map(os.access, paths, repeat(os.F_OK))) else []
+    folder = paths.check(scope.source_dir, compiled=True).rstrip("/") + "/"
+    found = [folder + item for item in items]
+    outside = f"{scope.all.build_dir}/" not in "\0".join(found)
+    return found if outside and text.count("\0") == len(items) and all(map(os.access, found, repeat(os.F_OK))) else []
 
 
 def _add_sources(scope: Scope, item: Sources, chosen: dict[str, Choice]) -> None:

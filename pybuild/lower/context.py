@@ -101,7 +101,8 @@ class Context:
             recipe = recipe._replace(flags=(*recipe.flags, *action.fill(recipe.args)), args=())
         elif IN in recipe.args and not action.inputs:
             recipe = recipe._replace(args=tuple(arg for arg in recipe.args if arg != IN))
-        self.actions.append(action._replace(recipe=self.prepare(recipe)))
+        recipe = self.prepare(recipe)
+        self.actions.append(action if recipe is action.recipe else action._replace(recipe=recipe))
 
     def prepare(self, recipe: Recipe) -> Recipe:
         """Moves flags that are too long into a response file, and registers the files that the recipe needs."""

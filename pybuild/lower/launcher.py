@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pybuild.action import PHONY, Argv, Recipe
 from pybuild.errors import BuildError
 from pybuild.lower.context import Context, Unit
+from pybuild.tools.host import Host
 from pybuild.tools.machine import Machine
 
 POOL = "local"
@@ -60,16 +61,16 @@ def _launched(context: Context, launcher: Launcher, recipe: Recipe, unit: Unit |
     if language == "cuda":
         # `nvcc -E` shows a device pass alone, so ccache would miss an edit to host code unless it hashed the files.
         pooled = pooled._replace(env=(*pooled.env, ("CCACHE_DEPEND", "1"))) if launcher.has("ccache") else pooled
-        return _wrapped(launcher._replace(remote=()), pooled, tools.cuda.host.tool.id, "-Xcompiler=")
+        return _wrapped(launcher._replace(remote=()), pooled, tools.cuda.host, "-Xcompiler=")
     if language == "sycl" and tools.sycl.mode == "driver":  # Its preprocessed text leaves the device's pass out.
         return pooled
-    compiler = (tools.sycl.host if language == "sycl" else tools.host(language)).tool.id
+    compiler = tools.sycl.host if language == "sycl" else tools.host(language)
     if recipe.files:  # A response file is not sent along.
         return _wrapped(launcher._replace(remote=()), pooled, compiler)
     return _wrapped(launcher, recipe, compiler)
 
 
-def _wrapped(launcher: Launcher, recipe: Recipe, host: str, to_host: str = "") -> Recipe:
+def _wrapped(launcher: Launcher, recipe: Recipe, host: Host, to_host: str = "") -> Recipe:
     """Commands name no build folder. With debug information each cache would still hash it, unless told not to."""
     env, flags, words = recipe.env, recipe.flags, launcher.local
     if launcher.has("ccache"):
@@ -81,5 +82,5 @@ def _wrapped(launcher: Launcher, recipe: Recipe, host: str, to_host: str = "") -
     if launcher.has("sccache"):
         # Its direct mode would check the generated headers of the folder that filled the cache, and serve stale code.
         env += (("SCCACHE_DIRECT", "false"),)
-        flags += (f"{to_host}-fno-working-directory",) if host == "gcc" else ()
+        flags += tuple(to_host + flag for flag in host.folder_free_flags())
     return recipe._replace(tool=(*words, *recipe.tool), flags=flags, env=env)

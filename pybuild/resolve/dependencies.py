@@ -73,9 +73,9 @@ def _files(node: Node) -> Iterator[Sequence[str]]:
         yield group.paths
         yield group.layer.lists.get("inputs", ())
     for layer in (node.private, node.public, node.interface):
-        for key in ("inputs", "link_inputs"):
-            yield layer.lists.get(key, ())
-        yield [lib for lib in layer.lists.get("libs", ()) if isinstance(lib, File)]
+        for key, items in layer.lists.items():
+            if key in ("inputs", "link_inputs", "libs"):
+                yield [item for item in items if key != "libs" or isinstance(item, File)]
 
 
 def _check_deps(owner: str, layer: Layer, nodes: Mapping[str, Node]) -> None:

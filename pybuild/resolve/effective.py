@@ -7,6 +7,8 @@ from pybuild.config.options import Options
 from pybuild.model import EMPTY, Effective, Layer, Standard
 
 _FLAGS = ("c_flags", "cxx_flags", "cuda_flags", "cuda_host_flags", "sycl_flags", "link_flags")
+# Flags are never made unique: `-mllvm a -mllvm b` comes in pairs.
+_UNIQUE = frozenset(("includes", "system_includes", "defines", "inputs", "precompiled_headers"))
 
 
 def user_layers(options: Options, native: bool = False) -> tuple[Layer, Layer]:
@@ -42,12 +44,6 @@ def merge(layers: Iterable[Layer], pic: bool) -> Effective:
         own = values.setdefault(key, minimum)
         if minimum.year > own.year:
             values[key] = Standard(minimum.number, own.gnu or minimum.gnu, own.minimum)
-
-    def once(key: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(lists.pop(key, ())))
-
-    values["precompiled_headers"] = once("precompiled_headers")
-    # Flags are never made unique: `-mllvm a -mllvm b` comes in pairs.
-    return Effective(once("includes"), once("system_includes"), once("defines"), lists, once("inputs"))._replace(
-        **values
-    )
+    for key in _UNIQUE.intersection(lists):
+        values[key] = tuple(dict.fromkeys(lists.pop(key)))
+    return Effective(flags=lists, **values)

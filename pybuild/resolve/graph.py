@@ -28,12 +28,15 @@ def postorder(roots: Iterable[T], edges: Callable[[T], Iterable[T]], seen: set[T
 
 def components(edges: Mapping[T, Sequence[T]]) -> list[list[T]]:
     """The cycles and single nodes of a graph, each after all that it reaches (Kosaraju's method)."""
+    finished = postorder(edges, edges.__getitem__)
+    rank = {node: index for index, node in enumerate(finished)}
+    if all(rank[target] < rank[node] for node, targets in edges.items() for target in targets):
+        return [[node] for node in finished]  # There is no cycle.
     users: dict[T, list[T]] = {node: [] for node in edges}
     for node, targets in edges.items():
         for target in targets:
             users[target].append(node)
     seen: set[T] = set()
-    finished = postorder(edges, edges.__getitem__)
     found = [postorder([node], users.__getitem__, seen)[::-1] for node in reversed(finished) if node not in seen]
     return found[::-1]
 

@@ -88,19 +88,23 @@ class Gnu(Host):
             *("-c", source, "-o", OUT),
         )
         editor = Recipe("compile", self.tool.argv, (*code, *preprocessor, *own), args)
-        recipe = editor._replace(response="gnu", editor=editor)
+        tracked = ("-MD", "-MF", DEPFILE, *args)
+        recipe = Recipe("compile", self.tool.argv, editor.flags, tracked, DEPFILE, "gcc", response="gnu", editor=editor)
         if self.tool.id == "gcc" and len("' '".join(preprocessor)) > _GCC_OPTIONS_LIMIT:
             (name,), file = response.spill(preprocessor, "gnu")
             recipe = recipe._replace(flags=(*code, f"-Wp,{name}", *own), files=(file,))
         if language == "asm" and not forced:  # A plain `.s` file is not preprocessed, so it can have no depfile.
-            return recipe
-        return recipe._replace(args=("-MD", "-MF", DEPFILE, *args), depfile=DEPFILE, deps="gcc")
+            return recipe._replace(args=args, depfile="", deps="")
+        return recipe
 
     def precompile(self, settings: Effective, language: str, header: str) -> Precompiled:
         args = ("-MD", "-MF", DEPFILE, "-x", f"{_LANGUAGES[language]}-header", "-c", IN, "-o", OUT)
         recipe = self.compile(settings, language)._replace(kind="precompile", args=args, editor=None)
         # Both compilers look for this name beside a forced include.
         return Precompiled(recipe, f"{header}.gch", ("-Winvalid-pch", "-include", header))
+
+    def folder_free_flags(self) -> Argv:
+        return ("-fno-working-directory",) if self.tool.id == "gcc" else ()
 
     def code_flags(self, settings: Effective) -> list[str]:
         flags = ["-fPIC"] if settings.pic and self.machine.platform.name != "windows" else []

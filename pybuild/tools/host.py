@@ -68,6 +68,10 @@ class Host(ABC):
         """How to precompile a header, if this compiler is to."""
         return None
 
+    def folder_free_flags(self) -> Argv:
+        """What keeps the build folder's path out of preprocessed text, so that a cache can serve another folder."""
+        return ()
+
     @abstractmethod
     def code_flags(self, settings: Effective) -> list[str]:
         """The flags that shape object code, which another compiler that drives this one must pass on."""

@@ -14,10 +14,10 @@ def write(file: TextIO, actions: Iterable[Action], build_dir: str) -> None:
     recipe, head, args, separator = None, "", "", "\n"
     file.write("[")
     for action in actions:
-        if action.recipe.editor is None:
+        if (editor := action.recipe.editor) is None:
             continue
-        if action.recipe.editor is not recipe:
-            recipe = action.recipe.editor
+        if editor is not recipe:
+            recipe = editor
             head = f'{{"directory": {encode(build_dir)}, "arguments": [{_list(recipe.tool + recipe.flags)}, '
             args = _list(recipe.args)
         source, output = encode(action.inputs[0])[1:-1], encode(action.outputs[0])[1:-1]

@@ -7,6 +7,7 @@ import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import TextIO
 
 from pybuild import paths
@@ -45,7 +46,7 @@ def write(choices: Choices, lowered: Lowered, watched: Sequence[str], started: i
     present = [path for path in dates if path not in future]
     outputs = [
         *lowered.files,
-        *(path for action in lowered.actions if action.recipe is not PHONY for path in action.outputs),
+        *chain.from_iterable([action.outputs for action in lowered.actions if action.recipe is not PHONY]),
     ]
     dead = sorted(set(_recorded(build_dir)).difference(outputs))
     superseded = history.before(build_dir, {**lowered.files, saved.FILE: saved.encode(choices)}, dead)

@@ -9,6 +9,7 @@ import ninja_syntax
 from pybuild.action import IN, OUT, PHONY, Action, Recipe
 from pybuild.write import shell
 
+_NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_.-]")
 _NO_WRAPPING = 1 << 60  # Wrapping lines costs more than all the rest.
 
 
@@ -16,7 +17,7 @@ class Manifest:
     def __init__(self, file: TextIO, oldest_ninja: str, pools: Mapping[str, int]) -> None:
         self._file = file
         self._writer = ninja_syntax.Writer(file, _NO_WRAPPING)
-        self._rules: dict[Recipe, str] = {PHONY: "phony"}
+        self._rules: dict[Recipe, str] = {}
         self._counts: dict[str, int] = {}
         self.comment("Written by `pybuild gen` from the BUILD.py files. Changes made here are lost.")
         self._writer.variable("ninja_required_version", oldest_ninja)
@@ -40,7 +41,8 @@ class Manifest:
             if sections and action.target != target:
                 self.section((target := action.target) or "commands")
             if action.recipe is not recipe:
-                rule = self._rule(recipe := action.recipe, action.target)
+                recipe = action.recipe
+                rule = "phony" if recipe is PHONY else self._rule(recipe, action.target)
             if action.implicit is not implicit or action.after is not after:  # Siblings share both.
                 implicit, after = action.implicit, action.after
                 tail = (f" |{_paths(implicit)}" if implicit else "") + (f" ||{_paths(after)}" if after else "")
@@ -58,7 +60,7 @@ class Manifest:
         if name := self._rules.get(recipe):
             return name
         shared = not recipe.flags and recipe.kind == "archive"
-        name = re.sub(r"[^A-Za-z0-9_.-]", "_", recipe.kind if shared or not target else f"{target}.{recipe.kind}")
+        name = _NOT_IN_NAMES.sub("_", recipe.kind if shared or not target else f"{target}.{recipe.kind}")
         count = self._counts[name] = self._counts.get(name, 0) + 1
         self._rules[recipe] = name = name if count == 1 else f"{name}.{count}"
         self._writer.rule(

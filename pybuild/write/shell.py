@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from pybuild.action import IN, OUT, Action, Argv, Recipe
 from pybuild.tools import windows
@@ -13,6 +14,7 @@ _SLOT = re.compile(f"({IN}|{OUT})")
 _INSIDE_QUOTES = str.maketrans({"'": "'\\''", "\n": "'\"${IFS#??}\"'", "\r": "'\"$(printf '\\r')\"'"})
 
 
+@lru_cache(1024)  # The same slots and paths come up in recipe after recipe.
 def quote(arg: str) -> str:
     if arg and not _UNSAFE.search(arg):
         return arg
@@ -42,6 +44,8 @@ def template(recipe: Recipe, fill: Callable[[Argv], Sequence[str]] = tuple) -> s
         main = f"(cd {quote(recipe.cwd if recipe.cwd[0] == '/' else f'./{recipe.cwd}')} && {main})"
     if recipe.stdout:
         main += f" > {join(fill((recipe.stdout,)))}"
+    if not (recipe.before or recipe.after):
+        return main
     return " && ".join(
         [*(join(fill(argv)) for argv in recipe.before), main, *(join(fill(argv)) for argv in recipe.after)]
     )
