@@ -1,5 +1,14 @@
-"""`python -m pybuild`."""
+"""The `pybuild` program, and `python -m pybuild`."""
 
-from pybuild.cli import main
+import gc
 
-main(prog_name="pybuild")
+
+def main() -> None:
+    gc.disable()  # Nearly all that a run makes lives to its end, imports too, so collecting would only cost time.
+    from pybuild import cli
+
+    cli.main(prog_name="pybuild")
+
+
+if __name__ == "__main__":
+    main()

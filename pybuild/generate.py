@@ -35,7 +35,6 @@ class Evaluated(NamedTuple):
 
 def evaluate(choices: Choices, warn: Warnings, fresh: bool = False) -> Evaluated:
     """Works the whole build out, and writes nothing."""
-    gc.disable()  # Nearly all that is made here lives to the end, so collecting would only cost time.
     options = Options(choices)
     toolchain = Toolchain(Machine(options, ToolchainFile(choices.toolchain), warn))
     declared = load(choices.source_dir, choices.build_dir, toolchain, fresh)
@@ -43,7 +42,7 @@ def evaluate(choices: Choices, warn: Warnings, fresh: bool = False) -> Evaluated
     plan = Plan(native.separate(declared, toolchain, choices.build_dir), options)
     lowered = lower(plan, toolchain, choices.build_dir)
     options.warn_unread(warn)
-    gc.freeze()  # Python collects once more as it exits.
+    gc.freeze()  # Python collects as it exits, even with the collector off.
     return Evaluated(choices, toolchain, plan, lowered)
 
 

@@ -1,5 +1,6 @@
 """The entry for Ninja's calls back into pybuild, from the build folder. It leaves out the command line's imports."""
 
+import gc
 import sys
 
 from pybuild.config import saved
@@ -29,5 +30,6 @@ def main(step: str) -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()  # As the command line does.
     with reported():
         main(sys.argv[1])

@@ -42,18 +42,16 @@ def load(source_dir: str, build_dir: str, toolchain: Toolchain, fresh: bool = Fa
 class _Loader:
     def __init__(self) -> None:
         self.helpers = Helpers()
-        self._running: dict[tuple[int, int], str] = {}
+        self._running: list[str] = []
 
     def run(self, scope: Scope) -> Any:
         path = f"{scope.definition_dir}/{DEFINITION}"
-        status = os.stat(scope.definition_dir)
-        identity = (status.st_dev, status.st_ino)
-        if identity in self._running:
-            loop = [*self._running.values(), path][list(self._running).index(identity) :]
+        if path in self._running:
+            loop = [*self._running[self._running.index(path) :], path]
             raise BuildError(f"subdir makes a loop: {' -> '.join(str(Location(file)) for file in loop)}")
         if len(self._running) >= MAX_DEPTH:
-            raise BuildError(f"subdir calls are nested more than {MAX_DEPTH} deep")
-        self._running[identity] = path
+            raise BuildError(f"subdir calls are nested more than {MAX_DEPTH} deep", help="does a link lead back up?")
+        self._running.append(path)
         scope.all.watched[path] = None
         module = ModuleType(f"BUILD#{len(self._running)}")
         module.__file__ = path
@@ -69,7 +67,7 @@ class _Loader:
                 raise BuildError(str(error), Location(path), "declare it as: def build(b): ...") from None
             raise
         finally:
-            del self._running[identity], sys.modules[module.__name__]
+            del self._running[-1], sys.modules[module.__name__]
 
 
 def _explained(error: BaseException) -> BuildError:
