@@ -157,9 +157,15 @@ def test_googletest(project):
     assert SAME in project.pybuild("import-cmake", need("/usr/src/googletest"), "-o", ".", *options)
     lint(project, types=True)
     project.gen("-Dbuild_type=debug", "-Dcxx_flags=-g0")
-    tests = ["googletest-death-test-test", "googletest-filepath-test", "gtest_no_test_unittest", "gmock_link_test"]
+    tests = [
+        "googletest-death-test-test",
+        "googletest-filepath-test",
+        "gtest_unittest",
+        "gmock_link_test",
+        "gmock_test",
+    ]
     project.build(*tests, "googletest-color-test_")
-    assert "4 passed" in project.pybuild("test", *tests)
+    assert "5 passed" in project.pybuild("test", *tests)
     # This one looks for its program in the folder where CMake would have put it.
     script = "/usr/src/googletest/googletest/test/googletest-color-test.py"
     folder = project.build_dir / "gen/googletest"
@@ -325,6 +331,29 @@ def test_packages_and_fetched_sources(project, tmp_path):
     ported.output("app")
 
 
+def test_openmp_and_an_export_header(project):
+    lists = """
+        find_package(OpenMP REQUIRED)
+        include(GenerateExportHeader)
+        set(CMAKE_C_VISIBILITY_PRESET hidden)
+        add_library(team SHARED team.c)
+        generate_export_header(team)
+        target_include_directories(team PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+        target_link_libraries(team PRIVATE OpenMP::OpenMP_C)
+        add_executable(app main.c)
+        target_link_libraries(app team)
+    """
+    files = {
+        "team.c": '#include <omp.h>\n#include "team_export.h"\n'
+        "TEAM_EXPORT int n(void) { return omp_get_max_threads(); }",
+        "main.c": '#include <stdio.h>\nint n(void);\nint main(void) { printf("%d", n()); }\n',
+    }
+    assert SAME in imported(project, lists, files)
+    assert 'b.dependency("openmp")' in definitions(project)["BUILD.py"]
+    project.build()
+    assert project.output("app", OMP_NUM_THREADS=3) == "3"
+
+
 def test_kinds_of_library(project):
     lists = """
         enable_language(ASM)
@@ -434,12 +463,15 @@ def test_what_cannot_be_said_is_reported(project):
         set_tests_properties(app PROPERTIES RESOURCE_LOCK disk)
         add_library(unused INTERFACE)
         target_compile_definitions(unused INTERFACE SOUND)
+        install(PROGRAMS main.c DESTINATION bin COMPONENT tools)
     """
     report = imported(project, lists, {"other.c": "int other;\n", "a/a.h": "", "b/b.h": ""})
     assert ":6: note: the settings that 'broken' exports could not be read" in report
     assert ":8: note: 'app' differs: other.c: order of includes: CMake has b, a; pybuild has a, b" in report
     assert ":11: note: tests that lose their RESOURCE_LOCK: app" in report
     assert 'b.interface_library("unused", defines=["SOUND"])' in definitions(project)["BUILD.py"]
+    assert "note: these install components are always installed together: tools" in report
+    assert ":15: note: the installed files do not get the permissions" in report
     assert "with CMake's: 1 difference\n" in report
 
 

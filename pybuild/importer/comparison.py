@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from pybuild import paths
@@ -20,6 +20,7 @@ from pybuild.tools import archs
 
 _BUILT = ("executable", "static", "shared", "object")
 _ORDERED = ("includes", "system_includes", "precompiled_headers")
+_OPENMP = re.compile(r"(.*/lib)?(gomp|omp|iomp5|pthread)(\.a|\.so)?")
 _CUDA_RUNTIME = re.compile(r"(.*/lib)?(cudadevrt|rt|pthread|dl)(\.a|\.so)?")
 
 
@@ -160,25 +161,27 @@ class _Sides:
         cwd = self.reply.build_dir
         if "Makefiles" in self.reply.cache["CMAKE_GENERATOR"]:
             cwd = self.reply.directories[target.directory].build
-        theirs = links.parse(target.link_words(), cwd, implicit)
         action = next(action for action in self.actions[node.name] if action.outputs[0] == node.path)
+        theirs = links.parse(target.link_words(), cwd, implicit)
         ours = links.parse(_arguments(action), self.build_dir, implicit)
-        their_files = [self._library(self._path(file), file in theirs.whole) for file in theirs.libraries]
-        our_files = [
-            self._library(self._spell(file), file in ours.whole)
-            for file in ours.libraries
-            if self._spell(file) not in action.inputs
-        ]
-        if any("cudart" in file for file in their_files):
-            their_files, our_files = (
-                [f for f in fs if not _CUDA_RUNTIME.fullmatch(f)] for fs in (their_files, our_files)
-            )
+        ours = ours._replace(libraries={k: v for k, v in ours.libraries.items() if self._spell(k) not in action.inputs})
+        (their_files, their_flags), (our_files, our_flags) = (
+            self._link(theirs, self._translate),
+            self._link(ours, self._spell),
+        )
         yield from _only("link", their_files, our_files)
+        yield from _only("link_flags", their_flags, our_flags)
+
+    def _link(self, link: links.Link, spell: Callable[[str], str]) -> tuple[list[str], list[str]]:
+        """A link's libraries and flags, less those that only come with a runtime."""
+        files = [self._library(spell(file), file in link.whole) for file in link.libraries]
         # Each build points its programs at its own libraries.
-        flags = [
-            [flag for flag in link.flags if "-rpath" not in flag and flag not in self.idle] for link in (theirs, ours)
-        ]
-        yield from _only("link_flags", list(map(self._translate, flags[0])), list(map(self._spell, flags[1])))
+        flags = [spell(flag) for flag in link.flags if "-rpath" not in flag and flag not in self.idle]
+        if any("cudart" in file for file in files):
+            files = [file for file in files if not _CUDA_RUNTIME.fullmatch(file)]
+        if "-fopenmp" in flags or any("omp" in os.path.basename(file) for file in filter(_OPENMP.fullmatch, files)):
+            return [file for file in files if not _OPENMP.fullmatch(file)], list(dict.fromkeys([*flags, "-fopenmp"]))
+        return files, flags
 
     def _library(self, file: str, whole: bool) -> str:
         node = self.by_file.get(links.unversioned(file))

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from pybuild import paths
 from pybuild.errors import BuildError, Location
@@ -71,7 +70,9 @@ def _captured(draft: Draft, file: str, where: Location) -> None:
         draft.note(where, "left out, being too long or not text, though CMake wrote it while configuring", name)
         return
     directory = draft.layout.directory(file)
-    text: Any = draft.text(directory, data.decode(errors="surrogateescape"))
+    lines = [draft.text(directory, line) for line in data.decode(errors="surrogateescape").split("\n")]
+    whole = draft.text(directory, data.decode(errors="surrogateescape"))
+    text = Call('"\\n".join', [lines]) if len(lines) > 2 else whole
     draft.add(directory, FILES, Call("b.write_file", [draft.output(directory, file), text]))
     draft.made.add(file)
     draft.note(where, "written with the text that CMake gave it this time", name)

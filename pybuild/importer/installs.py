@@ -39,6 +39,7 @@ def add(draft: Draft) -> None:
         to = _in_prefix(draft, rule.get("destination", "."))
         if kind == "cxxModuleBmi":  # Every install(TARGETS) has one. Modules themselves are noted with their target.
             continue
+        _note_extras(draft, rule, backtrace)
         if kind not in ("target", "file", "fileSet", "directory", "export"):
             draft.note(where, f"{_DESCRIBED.get(kind, f'an install of the kind {kind}')} is left out")
         elif to is None or rule.get("isExcludeFromAll"):
@@ -72,6 +73,20 @@ def add(draft: Draft) -> None:
         only = items[0] if len(items) == 1 else items
         only = Code(only.text[1:]) if isinstance(only, Code) and only.text[0] == "*" else only
         draft.add(index, INSTALLS, Call("b.install", [only] if to is None else [only, to]))
+
+
+def _note_extras(draft: Draft, rule: Any, backtrace: Sequence[Frame]) -> None:
+    words = _arguments(draft, backtrace, rule.get("destination", ""))
+    if rule["component"] != "Unspecified":
+        top = Location(f"{draft.reply.source_dir}/CMakeLists.txt")
+        draft.note(top, "these install components are always installed together", rule["component"])
+    plain = (
+        rule["type"] == "file"
+        and "PROGRAMS" in words
+        and any(os.path.isfile(p) and not os.access(p, os.X_OK) for p, _ in _paths(draft, rule))
+    )
+    if plain or {"PERMISSIONS", "FILE_PERMISSIONS", "DIRECTORY_PERMISSIONS"} & set(words):
+        draft.note(draft.reply.place(backtrace), "the installed files do not get the permissions that are asked for")
 
 
 def _run_path(draft: Draft, index: int, name: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Drafts libraries and programs."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -15,6 +16,7 @@ from pybuild.importer.syntax import Call, Ref
 from pybuild.importer.usage import Usage
 from pybuild.load.sources import EXTENSIONS
 
+_DISCOVERY = re.compile(r"_discovery\.cmake|GoogleTestAddTests")  # Noted with the tests.
 _METHODS = {"executable": "b.executable"}
 _FILES = {"executable": "bin/{}", "static": "lib/lib{}.a", "shared": "lib/lib{}.so"}
 
@@ -112,7 +114,7 @@ class Targets:
             soversion = step.variables.get("SONAME", name).removeprefix(name)[1:]
             found = {"version": version or None, "soversion": soversion if soversion != version.split(".")[0] else None}
         for phase in ("PRE_LINK", "POST_BUILD"):
-            if step and (line := step.variables.get(phase, ":")) != ":":
+            if step and (line := step.variables.get(phase, ":")) != ":" and not _DISCOVERY.search(line):
                 command = line.partition(" && ")[2].replace(draft.reply.cache["CMAKE_COMMAND"], "cmake")
                 draft.note(draft.where(target), f"the {phase} step of '{target.name}' is left out: {command}")
         usual = _FILES[target.kind].format(draft.name(target))
