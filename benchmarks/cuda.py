@@ -130,30 +130,23 @@ def builds(folder: Path, kind: str, copies: int, args: argparse.Namespace) -> It
 
 def first_gen(folder: Path, args: argparse.Namespace) -> Iterator[tuple[str, dict[str, Cost]]]:
     source, build = Project(folder, "plain", 1, args.archs.split(",")).source, folder / "build"
-    for _ in range(5):
-        for case, end in (("first gen", -2), ("first gen, with cuda_split", None)):
-            costs = {}
-            for tool in ("pybuild", "CMake"):
-                costs[tool] = measure(generator(tool, source, build)[: end if tool == "pybuild" else None])
-                shutil.rmtree(build)
-            yield case, costs
+    for case, end in (("first gen", -2), ("first gen, with cuda_split", None)):
+        costs = {}
+        for tool in ("pybuild", "CMake"):
+            costs[tool] = measure(generator(tool, source, build)[: end if tool == "pybuild" else None])
+            shutil.rmtree(build)
+        yield case, costs
 
 
-def report(title: str, runs: list[tuple[str, dict[str, Cost]]]) -> None:
-    cases: dict[str, dict[str, list[Cost]]] = defaultdict(lambda: defaultdict(list))
-    for case, costs in runs:
-        for tool, cost in costs.items():
-            cases[case][tool].append(cost)
-    print(f"\n{title}")
-    for case, by_tool in cases.items():
-        medians = {tool: Cost(*map(statistics.median, zip(*each, strict=True))) for tool, each in by_tool.items()}
-        ours = medians.pop("pybuild")
-        line = f"  {case:27} pybuild {ours.seconds:6.2f} s"
-        for tool, cost in medians.items():
-            line += f"   {tool} {cost.seconds:6.2f} s {cost.seconds / ours.seconds:5.2f}x"
-            if tool != "sccache":  # Its server's time is not counted here.
-                line += f" (CPU {cost.cpu / ours.cpu:5.2f}x)"
-        print(line, flush=True)
+def report(case: str, runs: list[dict[str, Cost]]) -> None:
+    medians = {tool: Cost(*map(statistics.median, zip(*(run[tool] for run in runs), strict=True))) for tool in runs[0]}
+    ours = medians.pop("pybuild")
+    line = f"  {case:27} pybuild {ours.seconds:6.2f} s"
+    for tool, cost in medians.items():
+        line += f"   {tool} {cost.seconds:6.2f} s {cost.seconds / ours.seconds:5.2f}x"
+        if tool != "sccache":  # Its server's time is not counted here.
+            line += f" (CPU {cost.cpu / ours.cpu:5.2f}x)"
+    print(line, flush=True)
 
 
 def main() -> None:
@@ -168,12 +161,17 @@ def main() -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     for part in args.parts:
         kind, _, copies = part.partition(":")
-        runs = []
-        for _ in range(args.runs):
+        print(f"\n{part}")
+        count = args.runs * (5 if kind == "gen" else 1)
+        runs: dict[str, list[dict[str, Cost]]] = defaultdict(list)
+        for _ in range(count):
             with tempfile.TemporaryDirectory() as scratch:
                 folder = Path(scratch)
-                runs += first_gen(folder, args) if kind == "gen" else builds(folder, kind, int(copies or 1), args)
-        report(part, runs)
+                cases = first_gen(folder, args) if kind == "gen" else builds(folder, kind, int(copies or 1), args)
+                for case, costs in cases:
+                    runs[case].append(costs)
+                    if len(runs[case]) == count:
+                        report(case, runs[case])
 
 
 if __name__ == "__main__":

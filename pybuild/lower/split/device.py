@@ -35,7 +35,7 @@ def lower(steps: Steps, phases: Phases) -> Separated:
     text, code, module = f"{folder}/source.ii", f"{folder}/host.cpp", f"{folder}/module_id"
     steps.add(steps.preprocess(phases.preprocess)._replace(editor=steps.whole.editor), steps.source, [text])
     args = ("--gen_c_file_name", code + NEW, "--stub_file_name", STUB, "--gen_module_id_file", "--module_id_file_name")
-    cudafe = steps.heavy("cudafe++", _front_end(steps, phases.cudafe), *args, module + NEW, IN)
+    cudafe = steps.heavy("cudafe++", _front_end(steps, phases, phases.cudafe), *args, module + NEW, IN)
     steps.add(keeping(cudafe, code, module), text, [code, module])
 
     touched: dict[str, list[str]] = {}
@@ -67,12 +67,12 @@ def _names(steps: Steps, phases: Phases) -> dict[str, str]:
     return {file: f"{steps.folder}/{name}" for file, name in names.items()}
 
 
-def _front_end(steps: Steps, argv: Argv) -> Argv:
+def _front_end(steps: Steps, phases: Phases, argv: Argv) -> Argv:
     build_dir = steps.context.build_dir
     real = os.path.realpath(paths.join(build_dir, steps.source))
     # With no external definition to name a module by, nvcc picks a random number, and nothing is ever unchanged.
     seed = zlib.crc32(os.fsencode(f"{build_dir}/{steps.folder}"))
-    seeding = () if "--frandom-seed" in argv else ("--frandom-seed", str(seed))
+    seeding = ("--frandom-seed", str(seed)) if phases.needs_seed else ()
     return (*argv, *seeding, "--orig_src_file_name", steps.source, "--orig_src_path_name", real)
 
 
@@ -87,7 +87,7 @@ def _compile(steps: Steps, phases: Phases, device: Device, names: dict[str, str]
 
     unused = (f"{stem}.unused.c", f"{stem}.unused.gpu")
     cicc = (
-        *_front_end(steps, device.cicc),
+        *_front_end(steps, phases, device.cicc),
         *("--include_file_name", EMBEDDED, "--stub_file_name", stub + NEW),
         *("--gen_c_file_name", unused[0], "--gen_device_file_name", unused[1], text),
         *(arg for option, file in device.outputs.items() for arg in (option, names[file] + NEW)),

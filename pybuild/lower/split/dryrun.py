@@ -12,7 +12,6 @@ from pybuild.tools.nvcc import Nvcc
 # The dry run is for a file that does not exist, so that it serves every source. This is in all its files' names.
 UNIT = "pybuild-split-unit"
 _SOURCE, _KEPT = f"/{UNIT}.cu", f"/{UNIT}/"
-_OLDEST = (12, 9)  # The first with --frandom-seed.
 
 # A piece of a shell word that expands nothing.
 _PIECE = r"""'([^']*)'|"((?:[^"\\$`]|\\.)*)"|([\w@%+=:,./-])"""
@@ -54,6 +53,7 @@ class Phases(NamedTuple):
 
     preprocess: Argv
     cudafe: Argv
+    needs_seed: bool  # The front ends can take one for their random numbers, and have none.
     devices: list[Device]
     assemblies: list[Assembly]
     fatbinary: Argv
@@ -179,6 +179,7 @@ def phases(nvcc: Nvcc, argv: Argv) -> Phases:
     return Phases(
         preprocess,
         flags(cudafe),
+        nvcc.tool.version >= (12, 9) and "--frandom-seed" not in cudafe.words,
         devices,
         assemblies,
         flags(fatbinary),
@@ -196,8 +197,6 @@ def _run(nvcc: Nvcc, argv: Argv) -> tuple[dict[str, str], list[_Command], list[s
     """The dry run's variables, commands and warnings."""
     if not nvcc.toolkit.tool.files:
         raise Unsplittable("the toolchain file describes nvcc, so it is never asked for its phases")
-    if nvcc.tool.version < _OLDEST:
-        raise Unsplittable(f"it needs CUDA {'.'.join(map(str, _OLDEST))} or later")
     if any(arg.partition("=")[0] in ("-optf", "--options-file") for arg in argv):
         raise Unsplittable("an options file may change after nvcc was asked for its phases")
     # Ninja does the scheduling, and a dry run with threads has redirections in it.
