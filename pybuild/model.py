@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from pybuild.errors import Location
 
 PRIVATE = ".pybuild"  # pybuild's own files, in the build folder.
+RESERVED = ("all", "test", "install", "clean")  # Ninja targets that every build has.
 
 Kind = Literal["executable", "static", "shared", "object", "interface", "package"]
 

@@ -8,13 +8,12 @@ from pybuild import paths
 from pybuild.errors import BuildError, Location, suggest
 from pybuild.load import values
 from pybuild.load.settings import Target, caller
-from pybuild.model import PRIVATE, Command, Declared, Export, Install, Layer, Node, Origin, Project, Test
+from pybuild.model import PRIVATE, RESERVED, Command, Declared, Export, Install, Layer, Node, Origin, Project, Test
 from pybuild.tools.toolchain import Toolchain
 
 if TYPE_CHECKING:
     from pybuild.probe.cache import Cache
 
-RESERVED = ("all", "test", "install", "clean")
 _OWN_FILES = ("build.ninja", "compile_commands.json", ".ninja_log", ".ninja_deps", ".")
 
 
@@ -178,6 +177,6 @@ def missing(path: str, what: str) -> BuildError:
     folder, name = os.path.split(path)
     if os.path.isdir(path):
         return BuildError(f"'{what}' names the folder {path}, not a file", help="list its files with b.glob(...)")
-    help = "use b.glob(...) for a pattern" if "?" in name or "[" in name else ""
+    help = "use b.glob(...) for a pattern" if any(char in name for char in "*?[") else ""
     help = help or suggest(name, os.listdir(folder) if os.path.isdir(folder) else ())
     return BuildError(f"'{what}' names {path}, which does not exist", help=help)

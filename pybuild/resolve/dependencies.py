@@ -81,7 +81,9 @@ def _files(node: Node) -> Iterator[Sequence[str]]:
 def _check_deps(owner: str, layer: Layer, nodes: Mapping[str, Node]) -> None:
     for name in layer.deps:
         if name not in nodes:
-            help = suggest(name, nodes, f"if it is a system library, write libs=[{name!r}]")
+            help = suggest(
+                name, nodes, "an installed package comes from b.dependency, and a system library goes in libs"
+            )
             raise BuildError(f"{owner} depends on unknown target '{name}'", layer.where, help)
         if nodes[name].kind == "executable":
             raise BuildError(f"{owner} cannot link the program '{name}'", layer.where, "to build it first, use needs=")

@@ -7,6 +7,7 @@ from typing import TextIO
 import ninja_syntax
 
 from pybuild.action import IN, OUT, PHONY, Action, Recipe
+from pybuild.model import RESERVED
 from pybuild.write import shell
 
 _NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_.-]")
@@ -66,7 +67,7 @@ class Manifest:
         self._writer.rule(
             name,
             _value(shell.template(recipe)),
-            description=f"{recipe.kind} $out",
+            description=recipe.kind if recipe.kind in RESERVED else f"{recipe.kind} $out",
             depfile=_value(recipe.depfile),
             deps=recipe.deps,
             pool=recipe.pool,
