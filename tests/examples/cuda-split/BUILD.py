@@ -1,0 +1,2 @@
+def build(b):
+    b.static_library("scale", ["scale.cu"])
