@@ -512,3 +512,10 @@ def test_the_manual(project, root, arm):
     project.gen("--fresh", "--toolchain=arm.toml")
     assert " --gcc-toolchain=/usr -target aarch64-linux-gnu " in project.listing()
     assert emulated(project, arm) == "42"
+
+
+@MODES
+def test_precompiled_headers_are_included(project, mode):
+    files = {**program("FIRST"), "first.h": device_only("#define FIRST 42", "#define FIRST 0")}
+    project.define(APP % ', precompiled_headers=["first.h"]', files)
+    assert answer(project, f"-Dsycl_mode={mode}") == "42"

@@ -195,3 +195,55 @@ def test_malformed_emulator(project, value):
     project.define("pass", {"arm.toml": f"{NO_EMULATOR}emulator = {value}\n"})
     error = project.gen("--toolchain", "arm.toml", status=1)
     assert "arm.toml:2: error: 'emulator' must be a program and its arguments" in error
+
+
+def test_a_project_s_flags_are_for_the_target_alone(project):
+    definition = """
+    arm = ["-march=armv8-a"]
+    b.project("demo", defines=["SHARED"], c_std=11, c_flags=arm, link_flags=["-Wl,--fix-cortex-a53-843419"])
+    b.static_library("machine", ["machine.c"], c_flags=["-DOWN"])
+    generator = b.executable("generator", ["generator.c"], deps=["machine"], native=True)
+    """
+    project.define(definition + USE, FILES).gen("--toolchain", ARM)
+    project.build()
+    assert emulate(project, "app") == "made on build, runs on target"
+    compiles = {step["target"]: set(step["arguments"]) for step in project.steps() if step["kind"] == "compile"}
+    assert {"-DSHARED", "-std=c11", "-DOWN"} <= compiles["native/machine"] & compiles["machine"]
+    assert "-march=armv8-a" in compiles["machine"] & compiles["app"]
+
+
+@pytest.mark.parametrize("compiler", ["aarch64-linux-gnu-g++", "clang++ --target=aarch64-linux-gnu"])
+def test_native_code_needs_the_target_to_be_named(project, compiler):
+    project.define('b.executable("tool", ["tool.cpp"], native=b.option("native", False))', {"tool.cpp": ""})
+    project.gen(f"-DCXX={compiler}")
+    error = project.gen("-Dnative=on", status=1)
+    assert "BUILD.py:4: error: 'tool' is native, but" in error and 'add target = "aarch64-' in error
+
+
+def test_a_triple_s_vendor_does_not_hide_its_compiler(project):
+    files = {"arm.toml": 'target = "aarch64-unknown-linux-gnu"', "main.cpp": "int main() {}"}
+    output = project.define('b.executable("app", ["main.cpp"])', files).gen("--toolchain", "arm.toml")
+    assert need("aarch64-linux-gnu-g++") in output
+    project.build()
+    emulate(project, "app")
+
+
+def test_a_missing_sysroot(project):
+    project.define("b.c", {"arm.toml": f'{NO_EMULATOR}sysroot = "nope"'})
+    error = project.gen("--toolchain", "arm.toml", status=1)
+    assert f"arm.toml:2: error: there is no folder {project.source}/nope" in error
+
+
+def test_a_missing_emulator_stops_only_a_build_that_runs_it(project):
+    files = {**FILES, "arm.toml": f'{NO_EMULATOR}emulator = ["qemu-arch64"]'}
+    project.define('b.test(b.executable("app", ["empty.c"]))', files)
+    assert "arm.toml:2: warning: there is no program 'qemu-arch64'" in project.gen("--toolchain", "arm.toml")
+    project.define('b.command([b.executable("app", ["empty.c"])], stdout="made.h")')
+    assert "arm.toml:2: error: there is no program 'qemu-arch64'" in project.gen(status=1)
+
+
+def test_doctor_forgives_a_tool_that_the_project_does_not_use(project):
+    project.define('b.object_library("a", ["empty.c"])', FILES)
+    report = project.pybuild("doctor", "--toolchain", ARM, "-DCUDACXX=nowhere")
+    assert "CUDA     warning  this project does not use it" in report and "CUDACXX names 'nowhere'" in report
+    assert "C        error" in project.pybuild("doctor", "-DCUDACXX=nowhere", "-Dc_flags=-mnone", status=1)

@@ -271,6 +271,8 @@ def test_editors_get_the_host_compiler(project):
     [
         ("sycl_target=spir64,ptx64", "cannot compile SYCL for 'ptx64': SYCL target is invalid: 'ptx64'"),
         ("sycl_target=../spir64", "'../spir64' is not a DPC++ target"),
+        ("sycl_target=spir64,spirv64", "cannot make a working program for 'spirv64'"),
+        ("sycl_target=spir-unknown-unknown", "help: use spir64"),
         ("sycl_flags=-no-serial-memop", "unknown argument"),
         ("SYCLCXX=g++", "g++ cannot compile SYCL for 'spir64': unrecognized command-line option"),
         ("SYCLCXX=true", "true does not compile SYCL as DPC++ does"),
@@ -279,6 +281,27 @@ def test_editors_get_the_host_compiler(project):
 def test_refusals(project, argument, message):
     project.define(APP % "", {"app.cpp": ""})
     assert message in project.gen(f"-D{argument}", status=1)
+
+
+def test_a_cross_build_is_refused(project):
+    project.define(APP % "", {"app.cpp": "", "arm.toml": 'target = "aarch64-linux-gnu"'})
+    error = project.gen("--toolchain", "arm.toml", status=1)
+    assert "only for x86-64 Linux, so it cannot build for aarch64-linux-gnu" in error
+
+
+@MODES
+def test_precompiled_headers_reach_every_pass(project, mode):
+    project.define(
+        """
+        made = b.command(["echo", "#define MADE 1"], stdout="made.h")
+        b.object_library("app", [Sources("app.cpp", language="sycl")], precompiled_headers=["first.h", *made])
+        """,
+        {"first.h": "constexpr int first = 1;", "app.cpp": "static_assert(first == MADE);"},
+    )
+    project.gen(f"-Dsycl_mode={mode}")
+    project.build()
+    project.edit("first.h", "1", "2")
+    assert "static assertion failed" in project.ninja(status=1)
 
 
 def test_lto(project):

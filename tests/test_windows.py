@@ -280,3 +280,50 @@ def test_computecpp_with_cl(project, golden):
 )
 def test_refusals(project, toolchain, definition, message):
     assert message in describe(project.define(definition, {"a.s": ""}), toolchain, status=1)
+
+
+@pytest.mark.parametrize(
+    ("toolchain", "flag", "dll"),
+    [
+        (BARE, "/NOENTRY", "bin/two.dll"),
+        (
+            'target = "x86_64-w64-mingw32"\nc.path = "clang"\nlink.flags = ["-fuse-ld=lld", "-nostdlib"]',
+            "-Wl,--entry=one",
+            "bin/libtwo.dll",
+        ),
+    ],
+    ids=["clang-cl", "mingw"],
+)
+def test_a_def_file_lists_a_dll_s_exports(project, llvm, toolchain, flag, dll):
+    project.define(
+        f"""
+        b.shared_library("two", ["two.c", "the two.DEF", Sources("ops.def", language="header")], link_flags=["{flag}"])
+        """,
+        {
+            "two.c": "int one(void) { return 1; }\nint other(void) { return 2; }",
+            "the two.DEF": "EXPORTS\r\n  one\r\n",
+            "ops.def": "OP(add)",
+            "windows.toml": toolchain,
+        },
+    ).gen("--toolchain", "windows.toml")
+    project.build()
+    assert re.findall(r"Name: (\w+)", inspect(project, dll)) == ["one"]
+    project.edit("the two.DEF", "one", "other")
+    assert project.build() == {f"link {dll}"}
+    assert re.findall(r"Name: (\w+)", inspect(project, dll)) == ["other"]
+    project.edit("BUILD.py", ', language="header"', "")
+    assert "BUILD.py:4: error: a DLL has one list of exports" in project.gen(status=1)
+
+
+def test_resources(project, llvm):
+    project.define(
+        'b.executable("app", ["main.c", "app.rc"], link_flags=["/ENTRY:start"])',
+        {"main.c": "int start(void) { return 0; }", "app.rc": 'STRINGTABLE { 1 "hello" }', "clang-cl.toml": BARE},
+    )
+    assert 'only if b.platform == "windows"' in project.gen(status=1)
+    assert "make a .res file of it" in project.gen("--toolchain", "clang-cl.toml", status=1)
+    made = f'*b.command(["{need("llvm-rc")}", "/FO", b.gen_dir / "app.res", "--", Path("app.rc")], outputs=["app.res"])'
+    project.edit("BUILD.py", '"app.rc"', made)
+    project.gen("--toolchain", "clang-cl.toml")
+    project.build()
+    assert "hello".encode("utf-16-le") in (project.build_dir / "bin/app.exe").read_bytes()

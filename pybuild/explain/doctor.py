@@ -107,6 +107,17 @@ class _Doctor:
             check.notes += [f"{gpu.name}, sm_{gpu.number}" for gpu in driver.gpus]
             if cuda and not machine.cross:
                 check.problems += gpus.problems(driver, cuda.cuda.toolkit, list(cuda.cuda.used.values()))
+        if project:
+            self._excuse_unused(project.toolchain)
+
+    def _excuse_unused(self, toolchain: Toolchain) -> None:
+        """A tool that the project does not use cannot break its build."""
+        used = {_NAMES[language] for language in toolchain.found}
+        unused = {*_NAMES.values(), *(() if used & {"CUDA", "SYCL"} else ["GPU"])} - used
+        for check in self.checks:
+            if check.name in unused and any(each.status == "error" for each in check.problems):
+                check.notes.append("this project does not use it")
+                check.problems = [each._replace(status="warning") for each in check.problems]
 
     def _try(self, choices: Choices, language: str) -> Evaluated:
         """Compiles and links a small program, with the commands that a project would get."""
@@ -187,4 +198,6 @@ def text(answer: Json) -> Iterator[str]:
         for index, line in enumerate(filter(None, lines)):
             yield f"{'' if index else check['name']:9}{'' if index else check['status']:9}{line}"
     errors = sum(check["status"] == "error" for check in answer["checks"])
-    yield f"\n{count(errors, 'check')} failed." if errors else "\nAll that was found works."
+    warned = any(check["status"] == "warning" for check in answer["checks"])
+    verdict = "No check failed." if warned else "All that was found works."
+    yield f"\n{count(errors, 'check')} failed." if errors else f"\n{verdict}"

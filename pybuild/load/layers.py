@@ -55,6 +55,8 @@ def bind_exported(scope: Scope, settings: object, what: str) -> Layer:
 def _unknown(key: str, allowed: Collection[str]) -> BuildError:
     if key in Keywords.__optional_keys__ - CompileKeywords.__optional_keys__:
         return BuildError(f"'{key}' is about linking, so it belongs to a target, not to its Sources")
+    if key == "language":
+        return BuildError("'language' belongs to source files", help="list them as Sources(..., language=...)")
     return BuildError(
         f"unknown keyword '{key}'", help=suggest(key, allowed, f"choose from {', '.join(sorted(allowed))}")
     )
@@ -82,7 +84,13 @@ def _define(scope: Scope, item: object, key: str) -> str:
 def _header(scope: Scope, item: object, key: str) -> str:
     if isinstance(item, str) and re.fullmatch(r"<[^<>\r\n\0]+>", item):
         return item
-    if '"' in (path := scope.input(item, key, compiled=True)):
+    try:
+        path = scope.input(item, key, compiled=True)
+    except BuildError as error:
+        if isinstance(item, str) and not item.startswith(("/", ".")):
+            _add_help(error, f'for a header on the include path, write "<{item}>"')
+        raise
+    if '"' in path:
         raise BuildError(f"no #include can name {path}, whose path holds '\"'", help="rename the file or folder")
     return path
 
@@ -99,10 +107,19 @@ def _library(scope: Scope, item: object, key: str) -> str:
     if isinstance(item, Target):
         raise BuildError(f"'{item.name}' is a target", help="list it in deps, not in libs")
     if not isinstance(item, str) or _LIBRARY_FILE.search(item):
-        return File(scope.input(item, key))
+        try:
+            return File(scope.input(item, key))
+        except BuildError as error:
+            if isinstance(item, str) and (match := re.fullmatch(r"([^/]+)\.lib|lib([^/]+)\.(?:a|so|dylib)", item)):
+                _add_help(error, f'for a library that the linker finds, write "{match[1] or match[2]}"')
+            raise
     if not item or item[0] == "-":
         raise BuildError(f"{item!r} is not a library's name", help="write 'm' for -lm, and put flags in link_flags")
     return values.text(item, key)
+
+
+def _add_help(error: BuildError, help: str) -> None:
+    error.help = f"{error.help} Or, {help}" if error.help.endswith("?") else error.help or help
 
 
 _LISTS: Mapping[str, Callable[[Scope, object, str], str]] = {

@@ -31,7 +31,7 @@ Choice = tuple[str | None, Layer]  # The language that a `Sources` named, and it
 _PLAIN: Choice = (None, EMPTY)
 
 
-def sort(scope: Scope, sources: object) -> tuple[tuple[Group, ...], tuple[str, ...]]:
+def sort(scope: Scope, sources: object, platform: str) -> tuple[tuple[Group, ...], tuple[str, ...]]:
     """The files in groups, and the names of the object libraries."""
     items = values.items(sources, "sources")
     chosen = dict.fromkeys(_simple_paths(scope, items), _PLAIN)
@@ -53,8 +53,10 @@ def sort(scope: Scope, sources: object) -> tuple[tuple[Group, ...], tuple[str, .
         if choice is not last or not path.endswith(suffix):  # Otherwise it joins its neighbour.
             extension = path.rpartition(".")[2]
             natural = EXTENSIONS.get(extension)
-            language = choice[0] or natural or EXTENSIONS.get(extension.lower()) or _unknown_language(path)
+            language = choice[0] or natural or EXTENSIONS.get(extension.lower()) or _unknown_language(path, platform)
             forced = natural != ("cxx" if language == "sycl" else language) or extension == "S"
+            if extension.lower() == "def":  # A DLL's list of exports, unless it is given a language.
+                forced = bool(choice[0])
             group = groups.setdefault((language, choice[1], forced), [])
             suffix, last = f".{extension}", choice if natural else None
         group.append(path)
@@ -85,13 +87,20 @@ def _add_sources(scope: Scope, item: Sources, chosen: dict[str, Choice]) -> None
         raise
 
 
-def _unknown_language(path: str) -> str:
+def _unknown_language(path: str, platform: str) -> str:
+    if platform == "windows" and path.lower().endswith(".res"):
+        return "object"
     if path[0] != "/":  # A command's other outputs are welcome among the sources: they are made first.
         return "header"
     if os.path.isdir(path):
         raise missing(path, "sources")
     if re.search(r"\.(a|so|lib|dylib)$", path):
         raise BuildError(f"{path} is a library, not a source", help="list it in libs")
+    if path.lower().endswith((".rc", ".res")):
+        if platform != "windows":
+            raise BuildError(f"{path} is a resource for Windows", help='list it only if b.platform == "windows"')
+        help = "make a .res file of it in a b.command(...), with rc or llvm-rc, and list that"
+        raise BuildError(f"{path} is a resource script, which pybuild does not compile", help=help)
     raise BuildError(
         f"the extension of {path} gives no language",
         help=f"write Sources(..., language=...) with one of {', '.join(LANGUAGES)}",

@@ -9,8 +9,9 @@ from pybuild.load.layers import bind, bind_exported
 from pybuild.load.scope import Scope
 from pybuild.load.settings import Target, TargetKeywords, caller
 from pybuild.load.sources import sort
-from pybuild.model import Kind, Layer, Node
+from pybuild.model import Group, Kind, Layer, Node
 from pybuild.tools.platform import Platform
+from pybuild.tools.toolchain import Toolchain
 
 _SYCL_PACKAGE = "package:sycl"
 
@@ -31,12 +32,15 @@ def declare(
     interface = bind_exported(scope, keywords.pop("interface", None), "interface")
     needs = scope.needs(keywords.pop("needs", ()))
     default = values.flag(keywords.pop("default", True), "default")
-    native = values.flag(keywords.pop("native", False), "native") and collected.toolchain.machine.cross
+    for_here = values.flag(keywords.pop("native", False), "native")
+    native = for_here and collected.toolchain.machine.cross
     tools = collected.toolchain.native if native else collected.toolchain
     versions = _version(version, "version"), _version(soversion, "soversion")
     path, links = _files(scope, tools.platform, kind, name, keywords.pop("output", None), versions, where)
     private = bind(scope, keywords, where, allowed=TargetKeywords.__optional_keys__)
-    groups, objects = sort(scope, sources)
+    groups, objects = sort(scope, sources, tools.platform.name)
+    if for_here and not native:
+        _check_compilers(tools, name, groups)
     if any(group.language == "sycl" for group in groups):
         sycl = collected.toolchain.sycl
         lists = {"system_includes": sycl.includes, "defines": sycl.defines, "libs": sycl.libs}
@@ -58,6 +62,17 @@ def declare_interface(scope: Scope, name: object, keywords: Any) -> Target:
     layer = bind(scope, keywords, where, exported=True)
     scope.all.nodes[name] = Node(name, "interface", where, interface=layer, needs=needs)
     return Target(name)
+
+
+def _check_compilers(tools: Toolchain, name: str, groups: tuple[Group, ...]) -> None:
+    """Only a toolchain file makes a cross build, and so gives native code compilers of its own."""
+    for host in (tools.host(group.language) for group in groups if group.language in ("c", "cxx", "asm")):
+        if host.builds_elsewhere:
+            triple = tools.machine.ask([*host.tool.argv, "-dumpmachine"]).strip()
+            raise BuildError(
+                f"'{name}' is native, but {host.tool.path} builds for {triple}",
+                help=f'add target = "{triple}" to a toolchain file, and give it with --toolchain',
+            )
 
 
 def _version(version: object, what: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from pybuild import paths
 from pybuild.action import Action
+from pybuild.errors import BuildError
 from pybuild.lower import languages, sycl
 from pybuild.lower.context import Compiled, Context
 from pybuild.model import File, Node
@@ -36,6 +37,7 @@ def link(context: Context, node: Node, after: Sequence[str]) -> Action:
         lib for lib in libs if isinstance(lib, File)
     ]
     imports = [linkable(context, node)] if linkable(context, node) != node.path else []
+    exports = _exports(node) if imports else []
     user_flags = linkage.layers[0].lists.get("cxx_flags" if host is _cxx(context, node, held) else "c_flags", ())
     intention = Link(
         shared=node.kind == "shared",
@@ -49,11 +51,13 @@ def link(context: Context, node: Node, after: Sequence[str]) -> Action:
         driver=next((each.driver for each in runtimes if each.driver), ()),
         compiler_flags=user_flags,
         import_library="".join(imports),
+        exports="".join(exports),
     )
     objects = [*_objects(own), *(path for each in runtimes for path in each.objects)]
     named = context.inputs(path for layer in linkage.layers for path in layer.lists.get("link_inputs", ()))
     outputs = (node.path, *node.links, *imports)
-    action = Action(host.link(intention), node.name, objects, outputs, list(dict.fromkeys(files + named)), after)
+    implicit = list(dict.fromkeys(files + named + exports))
+    action = Action(host.link(intention), node.name, objects, outputs, implicit, after)
     context.links[node.name] = (host, intention, action)
     names = tuple(("ln", "-sf", os.path.basename(node.path), name) for name in node.links)
     return action._replace(recipe=action.recipe._replace(after=action.recipe.after + names))
@@ -95,6 +99,16 @@ def run_path(context: Context, node: Node, path: str, libraries: Iterable[str]) 
         elif not _NO_RPATH.fullmatch(folder) and not (machine.sysroot and paths.within(folder, machine.sysroot)):
             folders.append(folder)
     return folders
+
+
+def _exports(node: Node) -> list[str]:
+    """The module-definition file among a DLL's sources, if there is one."""
+    listed = (path for group in node.groups if not group.forced for path in group.paths)
+    found = [path for path in listed if path.lower().endswith(".def")]
+    if len(found) > 1:
+        help = 'write Sources(..., language="header") for one that the code includes'
+        raise BuildError(f"a DLL has one list of exports, and '{node.name}' has {' and '.join(found)}", help=help)
+    return found
 
 
 def _loaded(context: Context, node: Node, members: Iterable[Node], libs: Iterable[str]) -> list[str]:

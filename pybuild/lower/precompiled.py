@@ -3,35 +3,40 @@
 import os
 import zlib
 
-from pybuild.action import Action
+from pybuild.action import Action, Argv
 from pybuild.lower.context import Context, Unit
 from pybuild.tools.host import Host
 
 
+def prefix(context: Context, unit: Unit, flags: Argv = ()) -> tuple[str, Unit]:
+    """A file that includes the unit's headers, and the unit with the generated ones among its inputs."""
+    folder, settings = context.folder(unit.node), unit.settings
+    headers = settings.precompiled_headers
+    path = f"{folder}/pch-{unit.group.language}-{zlib.crc32(ascii((flags, headers)).encode()):08x}.h"
+    context.files[path] = os.fsencode("".join(f"#include {_spelled(header, folder)}\n" for header in headers))
+    inputs = context.inputs(header for header in headers if header[0] != "/")
+    return path, unit._replace(settings=settings._replace(inputs=(*settings.inputs, *inputs)))
+
+
 def compile(context: Context, unit: Unit, host: Host) -> list[str]:
     node, group, settings, after = unit
-    folder, language, headers = context.folder(node), group.language, settings.precompiled_headers
+    language = group.language
     # A precompiled header suits only the flags that it was made with. Sources that share them share it.
-    key = zlib.crc32(ascii((host.compile(settings, language).flags, headers)).encode())
-    stem = f"{folder}/pch-{language}-{key:08x}"
-    plain, source = f"{stem}.h", f"{stem}.pre.h"
-    is_new = plain not in context.files
-    text = context.files[plain] = os.fsencode("".join(f"#include {_spelled(header, folder)}\n" for header in headers))
-    inputs = context.inputs(header for header in headers if header[0] != "/")
+    plain, unit = prefix(context, unit, host.compile(settings, language).flags)
+    source = f"{plain.removesuffix('.h')}.pre.h"
 
     # Editors, and compilers that precompile nothing, read the headers themselves.
     recipe = host.compile(settings, language, group.forced, first=(plain,))
     if made := host.precompile(settings, language, source):
-        context.files[source] = text
-        if is_new:
+        if source not in context.files:
+            context.files[source] = context.files[plain]
             absolute = f"{context.build_dir}/{source}"  # As Clang names it in the depfiles of the sources.
-            implicit = (context.identity(node, language, host.tool), absolute, *settings.inputs, *inputs)
+            implicit = (context.identity(node, language, host.tool), absolute, *unit.settings.inputs)
             context.add(Action(made.recipe, node.name, (source,), (made.file,), implicit, after))
         own = host.compile(settings, language, group.forced)
         recipe = own._replace(flags=(*made.flags, *own.flags), editor=recipe.editor)
-        inputs = [made.file]
-    settings = settings._replace(inputs=(*settings.inputs, *inputs))
-    return context.compile_each(unit._replace(settings=settings), recipe, host.tool)
+        unit = unit._replace(settings=settings._replace(inputs=(*settings.inputs, made.file)))
+    return context.compile_each(unit, recipe, host.tool)
 
 
 def _spelled(header: str, folder: str) -> str:

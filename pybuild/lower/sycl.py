@@ -3,7 +3,8 @@
 import os
 from collections.abc import Sequence
 
-from pybuild.action import Action, Symlink
+from pybuild.action import IN, Action, Argv, Recipe, Symlink
+from pybuild.lower import precompiled
 from pybuild.lower.context import Compiled, Context, Runtime, Unit
 from pybuild.model import Node
 from pybuild.resolve import graph
@@ -14,19 +15,25 @@ def compile(context: Context, unit: Unit) -> list[str]:
     tools = context.tools(node)
     sycl, host = tools.sycl, tools.sycl.host
     context.files.update({path: Symlink(os.fsencode(target)) for path, target in sycl.symlinks.items()})
+    prefix: Argv = ()
+    if unit.settings.precompiled_headers:  # Only included: host and device could not share a precompiled one.
+        path, unit = precompiled.prefix(context, unit)
+        prefix = (path,)
     settings = sycl.settings(unit.settings)
-    editor = host.compile(settings, "cxx", group.forced).editor
+    editor = host.compile(settings, "cxx", group.forced, first=prefix).editor
     if sycl.mode == "driver":
-        return context.compile_each(unit, sycl.driver(settings, group.forced)._replace(editor=editor), sycl.tool)
+        recipe = _including(sycl.driver(settings, group.forced), prefix)
+        return context.compile_each(unit, recipe._replace(editor=editor), sycl.tool)
 
     device_inputs = (context.identity(node, "sycl", sycl.tool), *settings.inputs)
     host_inputs = (context.identity(node, "cxx", host.tool), *settings.inputs)
     objects = []
     for source, stem in zip(group.paths, context.stems(unit), strict=True):
-        devices, (*first, main), bundle, host_flags = sycl.passes(settings, group.forced, stem)
+        devices, reads, bundle, host_flags = sycl.passes(settings, group.forced, stem)
+        *first, main = (path for read in reads for path in ((*prefix, IN) if read == IN else (read,)))
         for device in devices:
             outputs = (device.code, *device.headers)
-            context.add(Action(device.recipe, node.name, (source,), outputs, device_inputs, after))
+            context.add(Action(_including(device.recipe, prefix), node.name, (source,), outputs, device_inputs, after))
         headers = [path for device in devices for path in device.headers]
         recipe = host.compile(settings, "cxx", True, main, tuple(first))
         recipe = recipe._replace(flags=(*recipe.flags, *host_flags), editor=editor)
@@ -54,3 +61,7 @@ def loaded(context: Context, node: Node) -> Sequence[str]:
     below = graph.postorder([node.name], lambda name: plan.used[name] + plan.nodes[name].interface.deps)
     uses_sycl = any(group.language == "sycl" for name in below for group in plan.nodes[name].groups)
     return tools.sycl.loaded if uses_sycl else ()
+
+
+def _including(recipe: Recipe, files: Argv) -> Recipe:
+    return recipe._replace(flags=(*recipe.flags, *(arg for file in files for arg in ("-include", file))))

@@ -35,11 +35,17 @@ def _with_twins(declared: Declared, toolchain: Toolchain) -> Declared:
         deps = tuple(twins.get(name, name) for name in old.deps)
         return old if deps == old.deps else Layer(old.where, old.lists, old.values, deps)
 
+    @cache
+    def project(old: Layer) -> Layer:
+        """Its flags are spelled for the target's compilers."""
+        lists = {key: items for key, items in old.lists.items() if not key.endswith(("_flags", "inputs"))}
+        return Layer(old.where, lists, old.values, layer(old).deps)
+
     changed = dict(nodes)
     for node in reached:
         new = node._replace(
             objects=tuple(twins.get(name, name) for name in node.objects),
-            projects=tuple(map(layer, node.projects)),
+            projects=tuple(map(project, node.projects)),
             private=layer(node.private),
             public=layer(node.public),
             interface=layer(node.interface),
@@ -48,7 +54,7 @@ def _with_twins(declared: Declared, toolchain: Toolchain) -> Declared:
             path = node.path and f"native/{toolchain.platform.artifact(node.kind, node.name)}"
             new = new._replace(name=twins[node.name], path=path, links=(), default=False, native=True)
         changed[new.name] = new
-    projects = [each._replace(layer=layer(each.layer)) for each in declared.projects if layer(each.layer) != each.layer]
+    projects = [each._replace(layer=project(each.layer)) for each in declared.projects if roots and each.layer.deps]
     return declared._replace(nodes=changed, projects=[*declared.projects, *projects])
 
 
@@ -83,6 +89,7 @@ def _check_packages(node: Node, nodes: Mapping[str, Node]) -> None:
 def _emulated(declared: Declared, toolchain: Toolchain, build_dir: str) -> Declared:
     machine = toolchain.machine
     programs = {node.path: node for node in declared.nodes.values() if node.kind == "executable" and not node.native}
+    missing = machine.missing_emulator()
 
     def program(run: Invocation) -> Node | None:
         return programs.get(paths.spell(paths.join(build_dir, run.argv[0]), build_dir))
@@ -99,6 +106,10 @@ def _emulated(declared: Declared, toolchain: Toolchain, build_dir: str) -> Decla
             )
         return old._replace(run=emulated(old.run))
 
+    if missing and any(program(each.run) for each in declared.commands):
+        raise missing
+    if missing:  # The build itself can do without it.
+        machine.warn(str(missing), missing.where)
     return declared._replace(
         commands=list(map(command, declared.commands)),
         tests=[test._replace(run=emulated(test.run)) for test in declared.tests],

@@ -36,6 +36,9 @@ class Installation(NamedTuple):
 
 def probe(machine: Machine, argv: Argv) -> Installation:
     """Reads every fact from the commands that the driver would run."""
+    if machine.foreign:
+        message = f"DPC++ has a SYCL runtime only for x86-64 Linux, so it cannot build for {machine.target}"
+        raise BuildError(message, help="leave the SYCL sources out of this build")
     targets = _targets(machine)
     # One target at a time, because the driver puts several in an order of its own.
     answers = [_dry_run(machine, argv, target) for target in targets]
@@ -150,6 +153,10 @@ def _targets(machine: Machine) -> list[str]:
     for target in targets:
         if not re.fullmatch(r"[\w.-]+", target, re.ASCII):
             raise BuildError(f"'{target}' is not a DPC++ target", help="write sycl_target like spir64,nvidia_gpu_sm_80")
+        # ComputeCpp's names. icpx takes them without a word.
+        if target.partition("-")[0] in ("spir", "spirv32", "spirv64"):
+            message = f"DPC++ cannot make a working program for '{target}'"
+            raise BuildError(message, help="use spir64, which is SPIR-V under DPC++")
     return list(targets) or ["spir64"]
 
 

@@ -9,7 +9,7 @@ from pybuild.model import Effective, File, Standard
 from pybuild.tools import response
 from pybuild.tools.host import Host, Libraries, Link, Precompiled
 from pybuild.tools.machine import Machine, Tool, probed
-from pybuild.tools.platform import is_foreign
+from pybuild.tools.platform import builds_elsewhere, is_foreign
 
 OPTIMISATION = {"release": ("-O3",), "debug": ("-g",), "relwithdebinfo": ("-O2", "-g"), "minsizerel": ("-Os",)}
 DEPFILE = f"{OUT}.d"
@@ -38,7 +38,9 @@ def probe(machine: Machine, argv: Argv, language: str) -> "Gnu":
     # Clang is told its target. GCC has only one.
     if id == "gcc" and machine.foreign and not is_foreign(own := machine.ask([*argv, "-dumpmachine"]).strip()):
         machine.warn(f"{argv[0]} builds for {own}, not for {machine.target}")
-    return Gnu(machine, probed(id, version, argv, "\n".join(sorted(answer.splitlines()))), default_std)
+    host = Gnu(machine, probed(id, version, argv, "\n".join(sorted(answer.splitlines()))), default_std)
+    host.builds_elsewhere = builds_elsewhere(macros)
+    return host
 
 
 def preprocessor_flags(settings: Effective) -> list[str]:
@@ -66,6 +68,7 @@ class Gnu(Host):
         cross = [f"--target={machine.target}"] if machine.target and tool.id == "clang" else []
         cross += [f"--sysroot={machine.sysroot}"] if machine.sysroot else []
         super().__init__(machine, tool._replace(argv=(*tool.argv, *cross)), default_std)
+        self.records_lines = tool.id != "gcc"  # Clang's names for lambdas hold them.
         self._apple = machine.platform.name == "darwin"
         self._lto = "-flto=auto" if tool.id == "gcc" and tool.version >= (10,) else "-flto"
         self._archives: dict[bool, Recipe] = {}
@@ -132,7 +135,7 @@ class Gnu(Host):
             flags += ["-shared", *_linker("--out-implib", link.import_library)]
         elif link.shared:
             flags += ["-shared", *_linker("-soname", link.soname)]
-        args = ["-o", OUT, IN, *link.compiler_flags, *link.flags]
+        args = ["-o", OUT, IN, *filter(None, [link.exports]), *link.compiler_flags, *link.flags]
         for libraries in link.libraries:
             args += self._libraries(libraries)
         args += [lib if isinstance(lib, File) else f"-l{lib}" for lib in link.libs]

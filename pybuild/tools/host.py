@@ -30,6 +30,7 @@ class Link(NamedTuple):
     driver: Argv  # A language's own link driver, in place of this compiler.
     compiler_flags: Sequence[str] = ()  # The user's, for a link that a compiler drives: think of -fsanitize or -m32.
     import_library: str = ""  # To write beside a shared library, on a platform that has them.
+    exports: str = ""  # A DLL's module-definition file.
 
 
 class Precompiled(NamedTuple):
@@ -43,6 +44,8 @@ class Host(ABC):
 
     family: str
     response: str  # Its style of response file.
+    builds_elsewhere = False  # Even when it is not told a target.
+    records_lines = True  # Its code may hold line numbers that no flag or built-in function asked for.
 
     def __init__(self, machine: Machine, tool: Tool, default_std: Standard | None) -> None:
         self.machine = machine

@@ -65,6 +65,14 @@ class Machine:
         argv: Argv = self.file[""].get("emulator", ())
         return argv and (self.which(argv[:1]) or argv[0], *argv[1:])
 
+    def missing_emulator(self) -> BuildError | None:
+        """A file that describes its compilers speaks of another machine's programs."""
+        is_described = any("version" in self.file[table] for table in ("c", "cxx"))
+        if not self.emulator or is_described or self.which(self.emulator[:1]):
+            return None
+        message = f"there is no program '{self.emulator[0]}' to run the target's programs"
+        return self.file.error("", "emulator", message, "install it, or correct the name")
+
     def variable(self, name: str) -> str:
         return "" if self.native else self.options.variable(name)
 

@@ -101,6 +101,7 @@ class Msvc(Host):
         flags += ["/LTCG"] if link.lto and not self._clang else []
         flags += [f"/winsysroot:{self.machine.sysroot}"] if self.machine.sysroot else []
         flags += ["/DLL", f"/IMPLIB:{link.import_library}"] if link.shared else []
+        flags += [f"/DEF:{link.exports}"] if link.exports else []
         args = [f"/OUT:{OUT}", IN, *link.flags]
         for whole, files in link.libraries:  # This linker searches archives again by itself.
             args += (*(f"/WHOLEARCHIVE:{path}" for path in whole), *files)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Container
 from typing import NamedTuple
 
 
@@ -36,6 +37,14 @@ WINDOWS = Platform("windows", "bin/{}.exe", "lib/{}.lib", "bin/{}.dll", "", ".ob
 MINGW = Platform("windows", "bin/{}.exe", "lib/lib{}.a", "bin/lib{}.dll", "", ".o", "", "lib/lib{}.dll.a")
 
 _PROCESSORS = {"arm64": "aarch64", "amd64": "x86_64", "powerpc64le": "ppc64le"}
+# A compiler defines one of these if it builds for that processor or system.
+_MACROS = {
+    "x86_64": ("__x86_64__", "__i386__"),
+    "aarch64": ("__aarch64__",),
+    "arm64": ("__aarch64__",),
+    "linux": ("__linux__",),
+    "darwin": ("__APPLE__",),
+}
 
 
 def for_target(triple: str) -> Platform:
@@ -53,3 +62,9 @@ def is_foreign(triple: str) -> bool:
     wanted, own = (_PROCESSORS.get(name, name) for name in (triple.partition("-")[0], os.uname().machine))
     same = wanted == own or (own == "x86_64" and wanted in ("i386", "i486", "i586", "i686"))
     return bool(triple) and not (same and for_target(triple) is for_target(""))
+
+
+def builds_elsewhere(macros: Container[str]) -> bool:
+    """Whether a compiler's macros show another system or processor than this machine's."""
+    own = [_MACROS[name] for name in (os.uname().machine, sys.platform) if name in _MACROS]
+    return not all(any(name in macros for name in names) for names in own)

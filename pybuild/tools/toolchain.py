@@ -84,8 +84,12 @@ class Toolchain:
             if match := re.search(pattern, path):
                 names.append(path[: match.start()] + siblings[match[0]] + path[match.end() :])
         target = self.machine.target
-        names += [f"{target}-{_PROGRAMS[language][1]}", _PROGRAMS[language][2]] if target else _PROGRAMS[language]
-        return self._first(language, names)
+        if not target:
+            return self._first(language, [*names, *_PROGRAMS[language]])
+        _, gcc, clang = _PROGRAMS[language]
+        # Distributions name their compilers without the triple's vendor.
+        triples = dict.fromkeys([target, re.sub(r"-[^-]+(?=-linux-)", "", target)])
+        return self._first(language, [*names, *(f"{triple}-{gcc}" for triple in triples), clang])
 
     def _beside_clang(self, name: str) -> list[str]:
         """Debian puts only some of LLVM's programs on PATH."""
