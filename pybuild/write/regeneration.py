@@ -42,8 +42,8 @@ def actions(choices: Choices, lowered: Lowered, watched: Sequence[str], polled: 
     # Each file is watched under its other spelling. Under the usual one, a header would look to
     # `ninja -t missingdeps` like the output of its phony edge.
     source_dir, build_dir = choices.source_dir, choices.build_dir
-    relative = os.path.relpath(source_dir, build_dir)
-    inputs = [relative + path[len(source_dir) :] if paths.within(path, source_dir) else path for path in watched]
+    relative, root = os.path.relpath(source_dir, build_dir), os.path.relpath("/", build_dir)
+    inputs = [relative + path[len(source_dir) :] if paths.within(path, source_dir) else root + path for path in watched]
     inputs += [saved.FILE, "compile_commands.json", *(f"{build_dir}/{path}" for path in lowered.files)]
     steps = [
         Action(_step("test"), "", (), ("test",), after=lowered.test_needs),
