@@ -6,8 +6,8 @@ from pybuild.errors import BuildError
 from pybuild.load import values
 from pybuild.load.scope import Scope
 from pybuild.load.settings import Target, caller
-from pybuild.probe import flags, search
-from pybuild.probe.package import Missing, Wanted
+from pybuild.probe import flags, near, search
+from pybuild.probe.package import Missing, NoComponent, Wanted
 
 
 def dependency(scope: Scope, name: object, version: object, components: object, required: object) -> Target | None:
@@ -19,8 +19,15 @@ def dependency(scope: Scope, name: object, version: object, components: object, 
     except Missing as reasons:
         if not required:
             return None
+        machine = collected.toolchain.machine
+        if isinstance(reasons, NoComponent):
+            meant = near.component(machine, wanted, reasons)
+            help = f"did you mean '{meant}'?" if meant else "choose among its targets, or install that part of it"
+            raise BuildError(f"the package '{wanted.name}' was found, but {reasons}", help=help) from None
         later = f", version {wanted.minimum} or later" if wanted.minimum else ""
         help = "install its development files, or name the folder that holds them: -D prefix_path=DIR"
+        if meant := near.package(machine, wanted):
+            help = f"did you mean '{meant}'? If not, {help}"
         raise BuildError(f"found no package '{wanted.name}'{later}{reasons}", help=help) from None
     title += f"[{','.join(wanted.components)}]" if wanted.components else ""
     return collected.package(f"package:{title}", flags.layer(package, collected.toolchain.machine, where), origin)
