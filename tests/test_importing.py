@@ -151,6 +151,16 @@ def test_architectures_given_as_flags(project):
     project.build()
 
 
+def test_a_toolkit_library_by_its_bare_name(project):
+    """CMake searches the toolkit's folders before the system's, and pybuild must link the same file."""
+    need_cuda()
+    project.write({"system/libcudart.so": "", "kernel.cu": "__global__ void kernel() {}"})
+    project.env["LIBRARY_PATH"] = str(project.source / "system")
+    lists = "enable_language(CUDA)\nadd_executable(app main.c kernel.cu)\ntarget_link_libraries(app cudart)"
+    assert SAME in imported(project, lists)
+    assert 'b.cuda.library("cudart")' in definitions(project)["BUILD.py"]
+
+
 def test_googletest(project):
     """All of it is imported and compared. Building all of its tests takes too long, so these stand for each kind."""
     options = ["-Dgtest_build_tests=ON", "-Dgmock_build_tests=ON"]

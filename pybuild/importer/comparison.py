@@ -157,13 +157,14 @@ class _Sides:
         return [each.id for each in self.theirs if each.name in names]
 
     def _link_differences(self, target: Target, node: Node) -> Iterator[str]:
-        implicit = self.reply.implicit("linkDirectories")
         cwd = self.reply.build_dir
         if "Makefiles" in self.reply.cache["CMAKE_GENERATOR"]:
             cwd = self.reply.directories[target.directory].build
         action = next(action for action in self.actions[node.name] if action.outputs[0] == node.path)
-        theirs = links.parse(target.link_words(), cwd, implicit)
-        ours = links.parse(_arguments(action), self.build_dir, implicit)
+        own = self.reply.implicit("linkDirectories", target.data["link"]["language"])
+        host = [*self.reply.implicit("linkDirectories", "CXX"), *self.reply.implicit("linkDirectories", "C")]
+        theirs = links.parse(target.link_words(), cwd, own)
+        ours = links.parse(_arguments(action), self.build_dir, host or own)
         ours = ours._replace(libraries={k: v for k, v in ours.libraries.items() if self._spell(k) not in action.inputs})
         (their_files, their_flags), (our_files, our_flags) = (
             self._link(theirs, self._translate),

@@ -12,7 +12,7 @@ from pybuild.importer.edges import Edge
 from pybuild.importer.layout import Layout
 from pybuild.importer.reply import Target
 from pybuild.importer.syntax import Call, Code, Ref, flat, literal
-from pybuild.load.scope import RESERVED
+from pybuild.model import RESERVED
 
 # The sections of a definition, in order.
 FILES, COMMANDS, TARGETS, TESTS, INSTALLS, TASKS = range(6)

@@ -23,6 +23,11 @@ class Linkage:
         """`given` has the flags that pybuild puts in every link."""
         self._layout = layout
         self._reply = reply = layout.reply
+        folders = reply.implicit("linkDirectories")
+        is_toolkit = {folder: os.path.exists(f"{folder.removesuffix('/stubs')}/libcudadevrt.a") for folder in folders}
+        named = {*reply.implicit("linkDirectories", "C"), *reply.implicit("linkDirectories", "CXX")}
+        self._host = [folder for folder in is_toolkit if folder in named or not is_toolkit[folder]]
+        self._toolkit = [os.path.realpath(folder) for folder in is_toolkit if folder not in self._host]
         self._spellings: dict[str, str] = {}
         self.whole: set[str] = set()  # The archives that some link takes whole.
         self.private: dict[str, Meaning] = {}
@@ -59,7 +64,8 @@ class Linkage:
             self.public[id] = self._meaning(exported)
 
     def _parse(self, words: Iterable[str]) -> links.Link:
-        return links.parse(words, self._reply.build_dir, self._reply.implicit("linkDirectories"))
+        # CMake names the CUDA toolkit's folders in a link, so they come before the system's.
+        return links.parse(words, self._reply.build_dir, [*self._toolkit, *self._host])
 
     def _direct(self, target: Target, key: str) -> list[Item]:
         words = [word for entry in target.data.get(key, ()) for word in shlex.split(entry.get("fragment", ""))]
@@ -74,12 +80,10 @@ class Linkage:
 
     def _spelling(self, file: str, spelt: str) -> str:
         """A name where the linker would find the same file by it, and otherwise the path."""
-        host = [*self._reply.implicit("linkDirectories", "C"), *self._reply.implicit("linkDirectories", "CXX")]
         name = re.fullmatch(r"lib(.+)\.(so|a)", os.path.basename(file))
-        if name and file in links.parse([f"-l{name[1]}"], "/", host).libraries:
+        if name and file in links.parse([f"-l{name[1]}"], "/", self._host).libraries:
             return name[1]
-        in_toolkit = os.path.dirname(file) in map(os.path.realpath, self._reply.implicit("linkDirectories", "CUDA"))
-        return f"CUDA::{name[1]}" if name and in_toolkit else spelt
+        return f"CUDA::{name[1]}" if name and os.path.dirname(file) in self._toolkit else spelt
 
     def _meaning(self, items: Iterable[Item]) -> Meaning:
         meaning: Meaning = {}
