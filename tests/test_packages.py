@@ -214,6 +214,12 @@ def test_a_version_is_a_minimum(project, tmp_path):
     ("call", "message"),
     [
         ('"greet", components=["extra"]', "has no component 'extra'; its targets are greet::greet, greet::other"),
+        ('"greet", components=["othre"]', "did you mean 'other'?"),
+        ('"gtest", components=["gtest_main"]', "did you mean 'GTest'?"),
+        ('"partial2"', "did you mean 'partial'?"),
+        ('"Boost", components=["filesytem"]', "did you mean 'filesystem'?"),
+        ('"boost"', "did you mean 'Boost'?"),
+        ('"eigen"', "did you mean 'Eigen3'?"),
         ('"broken"', "needs a licence"),
         ('"partial"', "Package 'unheard-of', required by 'partial', not found"),
         ('"zlib >= 1.2"', "'zlib >= 1.2' is not a package's name"),

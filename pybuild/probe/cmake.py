@@ -15,7 +15,7 @@ import ninja
 
 from pybuild import paths
 from pybuild.probe.cache import Probe
-from pybuild.probe.package import Missing, Package, Wanted, library_folders, system_prefixes
+from pybuild.probe.package import Missing, NoComponent, Package, Wanted, library_folders, system_prefixes
 from pybuild.tools.host import Host
 from pybuild.tools.machine import Machine, NotFound
 from pybuild.tools.toolchain import Toolchain
@@ -42,6 +42,13 @@ def has_files(machine: Machine, name: str, prefix: str) -> bool:
         places += [*own, *(f"{place}/cmake" for place in own)]
     files = (f"{name}Config.cmake", f"{name.lower()}-config.cmake")
     return any(os.path.isfile(f"{place}/{file}") for place in places for file in files)
+
+
+def installed(machine: Machine, prefix: str) -> list[str]:
+    """The names of the packages that have files of their own in a prefix."""
+    patterns = [f"{glob.escape(folder)}/*/{inner}" for folder in folders(machine, prefix) for inner in ("", "cmake/")]
+    files = [os.path.basename(path) for pattern in patterns for path in glob.glob(f"{pattern}*onfig.cmake")]
+    return sorted(re.sub(r"(Config|-config)\.cmake$", "", file) for file in files)
 
 
 class _Answer(NamedTuple):
@@ -77,7 +84,8 @@ def find(probe: Probe, toolchain: Toolchain, wanted: Wanted, prefixes: list[str]
             raise Missing(f"{old.file} {refusal}")
     targets = ", ".join(_listed(answer.targets)) or "none"
     if answer.problem:
-        raise Missing(f"{answer.file} has no component '{answer.problem}'; its targets are {targets}")
+        reason = f"{answer.file} has no component '{answer.problem}'; its targets are {targets}"
+        raise NoComponent(reason, answer.problem, _listed(answer.targets))
     probe.log.append(f"found {answer.file}, version {answer.version or 'unknown'}, targets {targets}")
 
     target = _reply(answer.build, "target-pybuild_probe")

@@ -37,6 +37,15 @@ class Missing(Exception):
     """A finder has nothing that will do. The text says where it looked, or what was wrong with what it saw."""
 
 
+class NoComponent(Missing):
+    """The package is there, without one of the components."""
+
+    def __init__(self, reason: str, component: str, targets: Sequence[str]) -> None:
+        super().__init__(reason)
+        self.component = component
+        self.targets = targets
+
+
 def prefixes(machine: Machine, name: str) -> list[str]:
     """The folders that come before the system's: `prefix_path`, a Python package of this name, and conda's."""
     sites = [folder for folder in sys.path if folder.endswith(("site-packages", "dist-packages"))]

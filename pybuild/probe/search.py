@@ -9,7 +9,7 @@ from pybuild.errors import BuildError, Location
 from pybuild.model import File, Origin
 from pybuild.probe import builtin, cmake, flags, pkgconfig
 from pybuild.probe.cache import Cache, Probe
-from pybuild.probe.package import Missing, Package, Wanted, prefixes, system_prefixes
+from pybuild.probe.package import Missing, NoComponent, Package, Wanted, prefixes, system_prefixes
 from pybuild.tools.file import parse_version
 from pybuild.tools.host import Host
 from pybuild.tools.machine import NotFound
@@ -26,6 +26,8 @@ def find(cache: Cache, toolchain: Toolchain, wanted: Wanted, where: Location) ->
     for finder, attempt in search.attempts():
         try:
             package = attempt()
+        except NoComponent:
+            raise
         except Missing as reason:
             reasons[finder] = str(reason).replace("\n", "\n    ")
             continue
@@ -112,13 +114,13 @@ class _Search:
     def _cached(self, finder: str, key: object, look: Callable[[Probe], Package]) -> Package:
         """What a finder says, absence included."""
 
-        def answer(probe: Probe) -> Package | str:
+        def answer(probe: Probe) -> object:
             probe.depends(self._arrivals())
             try:
                 package = look(probe)
             except Missing as reason:
                 probe.log.append(str(reason))
-                return str(reason)
+                return {"reason": str(reason), **vars(reason)} if isinstance(reason, NoComponent) else str(reason)
             probe.depends(lib for lib in flags.link(package.link_flags)[0] if isinstance(lib, File))
             return package
 
@@ -127,6 +129,8 @@ class _Search:
         found = self.cache.answer(question, self.where, [self.wanted.minimum, places, key], answer)
         if isinstance(found, str):
             raise Missing(found)
+        if isinstance(found, dict):
+            raise NoComponent(**found)
         return Package(*found)
 
     def _arrivals(self) -> list[str]:
