@@ -113,6 +113,26 @@ def test_a_header_that_arrives_is_noticed(project):
     assert project.output("app") == "1"
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_an_indirect_header_is_followed(project, compiler):
+    project.define(
+        """print("answer", b.check.symbol("FOO", ["outer.h"], language="c", includes=["first", "in c"]))""",
+        {"first/other.h": "", "in c/outer.h": "#include <inner.h>\n"},
+    )
+    assert "answer False" in project.gen("-D", f"CC={need(compiler)}")
+    for name, text, answer in [
+        ("in c/inner.h", "#define FOO", True),
+        ("in c/inner.h", "", False),
+        ("in c/computed.h", "#define FOO", None),
+        ("in c/inner.h", '#define NAME "computed.h"\n#include NAME', True),
+        ("in c/computed.h", "#define FOO\n#define BAR", True),
+        ("first/inner.h", "#error hides the other", False),
+    ]:
+        output = project.write({name: text}).ninja()
+        assert answer is None or f"answer {answer}" in output
+    project.build()
+
+
 def test_an_error_after_a_failed_check_shows_why_it_failed(project):
     project.define('if not b.check.header("absent.h"):\n    b.error("absent.h is needed")')
     assert "absent.h: No such file or directory" in project.gen(status=1)

@@ -13,7 +13,7 @@ from pybuild.errors import Location
 from pybuild.model import PRIVATE
 from pybuild.tools.machine import Machine
 
-FORMAT = 1
+FORMAT = 2
 FILE = f"{PRIVATE}/probes.json"
 LOG = f"{PRIVATE}/probes.log"
 

@@ -1,16 +1,17 @@
 """Tries to compile, and perhaps link, a small source. What it makes is never run, so any target will do."""
 
 import os
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from pybuild.action import Action
 from pybuild.errors import Location
 from pybuild.model import Effective, File
+from pybuild.probe import headers
 from pybuild.probe.cache import Cache, Probe
 from pybuild.probe.package import system_prefixes
 from pybuild.tools.host import Link
+from pybuild.tools.machine import Machine
 from pybuild.tools.toolchain import Toolchain
 
 MAIN = "int main(void) { return 0; }\n"
@@ -44,12 +45,10 @@ def passes(cache: Cache, toolchain: Toolchain, question: str, where: Location, t
         link = Link(False, (), (*trial.libs, *runtime), trial.link_flags, (), (), "", False, (), user_flags)
         actions.append(Action(host.link(link), "", actions[0].outputs, ("probe",)))
     commands = [action.fill(action.recipe.argv) for action in actions]
+    if recipe.env:
+        commands[0][:0] = ["env", *map("=".join, recipe.env)]
 
     def attempt(probe: Probe) -> bool:
-        system = [f"{prefix}/include" for prefix in system_prefixes(machine)]
-        folders = filter(os.path.isdir, [*trial.settings.includes, *trial.settings.system_includes, *system])
-        headers = re.findall(r'^\s*#\s*include\s*[<"]([^>"\n]+)', trial.source, re.MULTILINE)
-        probe.depends(os.path.join(folder, header) for folder in folders for header in headers)
         probe.depends([*trial.settings.inputs, *(lib for lib in trial.libs if isinstance(lib, File))])
         for name, text in ((source, trial.source), *recipe.files):
             probe.write(name, text)
@@ -59,7 +58,17 @@ def passes(cache: Cache, toolchain: Toolchain, question: str, where: Location, t
             result.returncode or any(flag in result.stdout + result.stderr for flag in trial.unmentioned)
             for result in results
         )
+        depfile = os.path.join(probe.folder, *actions[0].fill([recipe.depfile]))
+        probe.depends(headers.consulted(f"{probe.folder}/{source}", depfile, _folders(machine, trial, commands[0])))
         probe.log.append("yes" if passed else "no")
         return passed
 
     return bool(cache.answer(question, where, [str(tool), tool.identity, trial.source, commands], attempt))
+
+
+def _folders(machine: Machine, trial: Trial, command: Sequence[str]) -> list[str]:
+    """Where a header may be looked for. The user's flags can name folders too."""
+    flagged = [word.removeprefix("-I").removeprefix("-isystem") for word in command]
+    system = [f"{prefix}/include" for prefix in system_prefixes(machine)]
+    folders = dict.fromkeys([*trial.settings.includes, *trial.settings.system_includes, *flagged, *system])
+    return [folder for folder in folders if os.path.isabs(folder) and os.path.isdir(folder)]
