@@ -111,6 +111,19 @@ def with_pybuild(user, prefix):
     user.build()
 
 
+def with_pybuild_through_cmake(user, prefix):
+    body = 'b.executable("app", ["main.cpp"], deps=[b.dependency("wave", components=["wave"])])'
+    user.define(body, {"main.cpp": HOST_MAIN}).gen("-D", f"prefix_path={prefix}")
+    user.build()
+
+
+def with_pybuild_through_cmake_and_a_device_link(user, prefix):
+    deps = '[b.dependency("wave", components=["wave"])]'
+    body = f'b.executable("app", ["main.cu"], deps={deps}, cuda_rdc=True, cuda_archs=["80"])'
+    user.define(body, {"main.cu": DEVICE_MAIN}).gen("-D", f"prefix_path={prefix}")
+    user.build()
+
+
 def with_pybuild_and_a_device_link(user, prefix):
     body = 'b.executable("app", ["main.cu"], deps=[b.dependency("wave")], cuda_rdc=True, cuda_archs=["80"])'
     user.define(body, {"main.cu": DEVICE_MAIN}).gen("-D", f"prefix_path={prefix}")
@@ -123,6 +136,8 @@ CONSUMERS = [
     with_pkg_config,
     with_pkg_config_and_a_device_link,
     with_pybuild,
+    with_pybuild_through_cmake,
+    with_pybuild_through_cmake_and_a_device_link,
     with_pybuild_and_a_device_link,
 ]
 
@@ -230,6 +245,17 @@ def test_cmake_packages_and_cuda_libraries_are_found_again(project, user):
     user.output("app")
     user.run("c++", "main.cpp", *flags(user, prefix, "--cflags", "--libs", "mixed"))
     user.run("./a.out", LD_LIBRARY_PATH=flags(user, prefix, "--variable=cudalibdir", "mixed")[0])
+
+
+def test_public_includes_without_installed_headers_are_warned_of(project):
+    body = 'b.export("p", [b.interface_library("a", deps=[b.interface_library("h", includes=["include"])])])\n'
+    project.define(body := f'b.project("p", version="1")\n{body}', {"include/p/a.h": ""})
+    assert "BUILD.py:5: warning: the package 'p' has no include folder, though 'h' has" in project.gen()
+    assert "warning" not in project.define(body.replace("])])])", "])])], includes=[])")).gen()
+    assert "warning" not in project.define(body + 'b.install("include", ".")').gen()
+    project.pybuild("install", "--prefix", "dist")
+    assert (project.source / "dist/include/p/a.h").exists()
+    assert "/include" in (project.source / "dist/lib/pkgconfig/p.pc").read_text()
 
 
 def test_settings_stay_text(project, user):

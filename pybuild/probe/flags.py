@@ -56,15 +56,18 @@ def link(words: Sequence[str]) -> tuple[list[str], list[str]]:
     group: list[str] | None = None
     depth, static = 0, False
     for option, value in options:
-        if option == "-l" or (not option and _LIBRARY.fullmatch(value) and flags[-1:] != ["-Xlinker"]):
+        passed_on = flags[-1:] == ["-Xlinker"]
+        if option == "-l" or (not option and not passed_on and _is_library(value)):
             lib = _library(value, folders, static) if option else File(paths.check(os.path.normpath(value)))
             libs.append(lib)
             if group is not None:
                 group.append(lib)
-            if depth:  # The flags round it apply to it alone, so it stays between them too.
+            # The flags round it apply to it alone, so it stays between them too.
+            if depth or (flags and flags[-1].endswith("-force_load")):
                 flags.append(lib if isinstance(lib, File) else f"-l{lib}")
         elif not option:
             flags.append(value)
+            value = f"-Wl,{value}" if passed_on else value
             if value.startswith("-Wl,"):
                 depth = 0 if "pop-state" in value else max(0, depth + _count(_OPENS, value) - _count(_CLOSES, value))
                 static = "Bstatic" in value or (static and "Bdynamic" not in value and "pop-state" not in value)
@@ -74,6 +77,16 @@ def link(words: Sequence[str]) -> tuple[list[str], list[str]]:
     if any(flag.startswith("-Wl,") and ",-l" in flag for flag in flags):  # The linker looks for these by itself.
         flags = [*(f"-L{folder}" for folder in folders), *flags]
     return libs, flags
+
+
+def _is_library(word: str) -> bool:
+    """An archive may have any name."""
+    if _LIBRARY.fullmatch(word):
+        return True
+    if not (os.path.isabs(word) and os.path.isfile(word)):
+        return False
+    with open(word, "rb") as file:
+        return file.read(8) in (b"!<arch>\n", b"!<thin>\n")
 
 
 def _phrases(flags: Sequence[str]) -> list[list[str]]:

@@ -32,6 +32,8 @@ class Describer:
         export, nodes = self.export, self.nodes
         self._install()
         listed = [name for name in export.targets if nodes[name].kind != "executable"]
+        if export.includes is None and not self.includes:
+            self._warn_of_lost_includes(listed)
         device, relocatable = self._device_link(listed)
         reached = graph.postorder(export.targets, lambda name: () if self._is_outside(name) else self._edges(name))
         libraries = [self._library(nodes[name]) for name in reached if not self._is_outside(name)]
@@ -59,6 +61,19 @@ class Describer:
             if not self.layout.fills(folder):
                 raise BuildError(f"'includes' names '{folder}', and nothing is installed there")
         return self.export.includes
+
+    def _warn_of_lost_includes(self, listed: Sequence[str]) -> None:
+        nodes = self.nodes
+        for name in graph.postorder(listed, lambda name: nodes[name].public.deps + nodes[name].interface.deps):
+            lists = (nodes[name].public.lists, nodes[name].interface.lists)
+            folders = [path for each in lists for key in ("includes", "system_includes") for path in each.get(key, ())]
+            if nodes[name].kind != "package" and name not in self.foreign and any(map(self._is_local, folders)):
+                self.context.toolchain.machine.warn(
+                    f"the package '{self.export.name}' has no include folder, though '{name}' has public includes: "
+                    "install the headers in 'include', or give b.export includes=",
+                    self.export.where,
+                )
+                return
 
     def _install(self) -> None:
         """Installs the targets, and whatever linking or loading them needs."""
