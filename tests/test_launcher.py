@@ -126,6 +126,18 @@ def test_ccache_serves_a_second_folder(app):
     sees_host_only_edits(app)
 
 
+@pytest.mark.parametrize("way", ["words", "link", "script"])
+def test_ccache_as_the_cuda_compiler_sees_host_only_edits(app, way):
+    ccache, nvcc = need("ccache"), need("nvcc")
+    app.define('b.static_library("app", ["kernel.cu"], output="bin/app", cuda_archs=["80"])')
+    app.write({"script": f'#!/bin/sh\nexec {ccache} {nvcc} "$@"\n'})
+    (app.source / "script").chmod(0o755)
+    (app.source / "nvcc").symlink_to(ccache)
+    app.gen(CUDACXX={"words": f"{ccache} {nvcc}", "link": app.source / "nvcc", "script": app.source / "script"}[way])
+    sees_host_only_edits(app)
+    assert ccache_counts(app) == (0, 2)
+
+
 def test_sccache_serves_a_second_folder(app, sccache):
     need_cuda()
     options = ("-DCMAKE_CXX_COMPILER_LAUNCHER=sccache", "-Dbuild_type=debug", "-Dcuda=on")

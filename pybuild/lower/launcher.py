@@ -8,6 +8,7 @@ from pybuild.errors import BuildError
 from pybuild.lower.context import Context, Unit
 from pybuild.tools.host import Host
 from pybuild.tools.machine import Machine
+from pybuild.tools.nvcc import CCACHE_SETTING
 
 POOL = "local"
 
@@ -59,8 +60,8 @@ def _launched(context: Context, launcher: Launcher, recipe: Recipe, unit: Unit |
         return pooled
     tools, language = context.tools(unit.node), unit.group.language
     if language == "cuda":
-        # `nvcc -E` shows a device pass alone, so ccache would miss an edit to host code unless it hashed the files.
-        pooled = pooled._replace(env=(*pooled.env, ("CCACHE_DEPEND", "1"))) if launcher.has("ccache") else pooled
+        if launcher.local and CCACHE_SETTING not in pooled.env:  # A script may call ccache.
+            pooled = pooled._replace(env=(*pooled.env, CCACHE_SETTING))
         return _wrapped(launcher._replace(remote=()), pooled, tools.cuda.host, "-Xcompiler=")
     if language == "sycl" and tools.sycl.mode == "driver":  # Its preprocessed text leaves the device's pass out.
         return pooled

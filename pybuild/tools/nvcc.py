@@ -16,6 +16,8 @@ from pybuild.tools.host import Host
 from pybuild.tools.machine import Machine
 
 POOL = "cuda"
+# `nvcc -E` shows a device pass alone, so ccache would miss an edit to host code unless it hashed the files.
+CCACHE_SETTING = ("CCACHE_DEPEND", "1")
 _MEMORY_PER_STEP = 2 << 30
 
 _OPTIMISATION = {**OPTIMISATION, "minsizerel": ("-O1",)}
@@ -88,6 +90,13 @@ class Nvcc:
             raise BuildError(f"-D cuda_jobs={chosen} is negative", help="give a count, or 0 to follow the machine")
         return chosen or capacity.jobs(_MEMORY_PER_STEP)
 
+    @cached_property
+    def _wrapped(self) -> bool:
+        """Whether another program starts nvcc. It may be ccache under any name, or a script that calls ccache."""
+        tool = self.toolkit.tool
+        program = os.path.realpath(tool.path)
+        return program != os.path.realpath(tool.files[-1]) if tool.files else os.path.basename(program) == "ccache"
+
     def carries(self, source: str) -> bool:
         """Whether nvcc can take this path on its command line."""
         return not _AWKWARD_SOURCE.search(source)
@@ -114,6 +123,7 @@ class Nvcc:
             args,
             DEPFILE,
             "gcc",
+            env=(CCACHE_SETTING,) if self._wrapped else (),
             pool=POOL,
             response="nvcc",
             files=((f"{_EDITOR}/curand_mtgp32_kernel.h", _EDITOR_TEXT), *files),
