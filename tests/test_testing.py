@@ -40,6 +40,7 @@ def test_only_what_is_selected_is_built_and_run(suite):
     assert "    chatter\n" in suite.pybuild("test", "-v", "unit-a")
     assert "did you mean 'unit-a'?" in suite.pybuild("test", "unit_a", status=1)
     assert "did you mean 'fast'?" in suite.pybuild("test", "-L", "FAST", status=1)
+    assert "did you mean 'gpu'?" in suite.pybuild("test", "unit-a", "--exclude-label", "GPU")
     assert "no test fits" in suite.pybuild("test", "unit-a", "-L", "gpu", status=1)
 
 
@@ -72,6 +73,21 @@ def test_junit_report_is_read_by_another_parser(project):
     assert (failed.result[0].message, failed.result[0].text) == ("exit status 2", "<red>]]>\ufffd\ufffd")
     assert long.system_out.startswith("[the first 488895 characters are left out]")
     assert long.system_out.endswith("\n100000\n")
+
+
+def test_no_earlier_report_outlives_a_run_that_stops_short(suite):
+    for name, text in (("main.c", "int main"), ("BUILD.py", "b.project")):
+        suite.pybuild("test", "unit-a", "--junit", "junit.xml")
+        assert JUnitXml.fromfile(str(suite.source / "junit.xml")).failures == 0
+        suite.edit(name, text, f"? {text}")
+        suite.pybuild("test", "unit-a", "--junit", "junit.xml", status=1)
+        assert JUnitXml.fromfile(str(suite.source / "junit.xml")).failures == 1
+        suite.edit(name, "? ", "")
+
+
+def test_a_report_that_cannot_be_written_is_refused_first(suite):
+    assert suite.pybuild("test", "--junit", "main.c/junit.xml", status=1).startswith("pybuild: error: main.c")
+    assert not (suite.build_dir / "bin").exists()
 
 
 def test_a_terminal_shows_what_runs_and_an_ended_run_ends_it(project):

@@ -42,6 +42,10 @@ def test(
     """Build what the tests need, and run them. A NAME may hold wildcards."""
     from pybuild.run import tests
 
+    if junit and not only_list:
+        from pybuild.run.junit import reserve
+
+        reserve(junit)
     ninja.refresh(build_dir)
     cases = tests.select(tests.read(build_dir), names, labels, excluded)
     if failed:

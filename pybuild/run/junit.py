@@ -6,12 +6,22 @@ from collections.abc import Sequence
 from datetime import datetime
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
+from pybuild.lower.tests import Case
 from pybuild.run.tests import Result
 
 OUTPUT_LIMIT = 100_000  # Characters of each test's output. CI services refuse large reports.
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def reserve(path: str) -> None:
+    """Reports a failure until there are results, so that an earlier report cannot stand for a run that stops short."""
+    if os.path.exists(path) and not os.path.isfile(path):  # A pipe can take only one report.
+        return
+    case = Case("build", (), {}, "", (), None, None, ())
+    reason = "pybuild stopped before it had test results; its output says why"
+    write(path, "pybuild", [Result(case, "failed", reason, "", 0)], datetime.now())
 
 
 def write(path: str, suite_name: str, results: Sequence[Result], started: datetime) -> None:

@@ -18,7 +18,7 @@ from datetime import datetime
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
-from pybuild.errors import BuildError, suggest
+from pybuild.errors import BuildError, Warnings, suggest
 from pybuild.lower.tests import FILE, Case
 from pybuild.model import PRIVATE
 from pybuild.write.folder import write_if_changed
@@ -59,6 +59,9 @@ def select(cases: Sequence[Case], names: Sequence[str], labels: Sequence[str], e
     for label in labels:
         if label not in used:
             raise BuildError(f"no test has the label '{label}'", help=suggest(label, used))
+    for label in excluded:
+        if label not in used:  # No error: a build without CUDA may have no `gpu` tests.
+            Warnings()(f"--exclude-label {label} excludes nothing: no test has it. {suggest(label, used)}".strip())
     chosen = [case for case in cases if case.name in wanted and set(excluded).isdisjoint(case.labels)]
     chosen = [case for case in chosen if not labels or set(labels).intersection(case.labels)]
     if cases and not chosen:
