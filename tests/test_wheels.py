@@ -215,6 +215,7 @@ def test_the_sdist_holds_the_sources_alone(project):
     [
         (PYPROJECT, {}, "the project installs nothing"),
         (PYPROJECT, {"jobs": "many"}, "jobs=many is not a positive number"),
+        (PYPROJECT, {"build_dir": "kept"}, "did you mean 'build-dir'?"),
         (PYPROJECT, {"build_type": "fast"}, "option 'build_type' is one of"),
         (PYPROJECT.replace('"1.0"', '"one"'), {}, "pyproject.toml: error: "),
         (PYPROJECT.replace('version = "1.0"', 'dynamic = ["version"]'), {}, "b.project gives none"),
@@ -229,6 +230,14 @@ def test_the_sdist_holds_the_sources_alone(project):
 def test_faults_name_their_cause(project, text, settings, message):
     assert message in hook(project.define("pass", {"pyproject.toml": text}), "build_wheel", status=1, **settings)
     assert not (project.source / "dist").exists()
+
+
+def test_an_editable_install_is_refused(project, tmp_path):
+    project.define("pass", {"pyproject.toml": PYPROJECT})
+    pip = (sys.executable, "-m", "pip", "install", "--no-build-isolation", "--no-index", "--prefix", tmp_path / "site")
+    output = project.run(*pip, "-e", ".", status=1)
+    assert "there are no editable installs" in output
+    assert "build-dir" in output
 
 
 def test_a_failed_compile_fails_the_wheel(project):

@@ -3,11 +3,11 @@
 import os
 import tempfile
 
-from pybuild.errors import reported
+from pybuild.errors import BuildError, reported
 from pybuild.wheel import archive, sdist, staging
 from pybuild.wheel.settings import ConfigSettings, Settings
 
-__all__ = ["build_sdist", "build_wheel"]
+__all__ = ["build_editable", "build_sdist", "build_wheel"]
 
 
 def build_wheel(
@@ -17,9 +17,19 @@ def build_wheel(
         settings = Settings(config_settings or {}, os.path.join(scratch, "build"))
         root = os.path.join(scratch, "wheel")
         build = staging.generate(settings)
+        settings.refuse_misspelt(build.toolchain.machine.options.declared)
         settings.take_version(build.plan.declared.projects)
         staging.install(settings, build, root)
         return archive.write(settings, root, build.toolchain.machine.target, wheel_directory)
+
+
+def build_editable(
+    wheel_directory: str, config_settings: ConfigSettings | None = None, metadata_directory: str | None = None
+) -> str:
+    """Refuses. Without this hook (PEP 660), pip would turn to setuptools, and install nothing that works."""
+    with reported():
+        help = "run `pip install --no-build-isolation -C build-dir=build .`, which compiles only what changed"
+        raise BuildError("there are no editable installs", help=help)
 
 
 def build_sdist(sdist_directory: str, config_settings: ConfigSettings | None = None) -> str:

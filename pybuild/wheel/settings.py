@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from pybuild.model import Project
 ConfigSettings = Mapping[str, str | Sequence[str]]
 
 _DEFAULTS: Mapping[str, Any] = {"prefix": ".", "python-tag": "", "options": {}, "sdist-ignore": []}
+_SETTINGS = {"builddir": "build-dir", "jobs": "jobs", "toolchain": "toolchain"}
 _KINDS: Mapping[type, str] = {str: "a string", dict: "a table", list: "a list of strings"}
 
 
@@ -46,6 +47,7 @@ class Settings:
         self.jobs = int(jobs) if jobs else None
         build_dir, toolchain = given.pop("build-dir", "") or build_dir, given.pop("toolchain", "")
         defines = [f"{name}={_text(value)}" for name, value in (*table["options"].items(), *given.items())]
+        self._options = list(given)
         self.request = Request(build_dir, ".", defines, toolchain=toolchain)
 
     @property
@@ -57,6 +59,13 @@ class Settings:
     def licenses(self) -> list[Path]:
         file = getattr(self.metadata.license, "file", None)
         return self.metadata.license_files or ([file] if file else [])
+
+    def refuse_misspelt(self, declared: Container[str]) -> None:
+        """An option that nothing reads gets only a warning, and pip hides those."""
+        for name in self._options:
+            meant = _SETTINGS.get(re.sub("[-_.]", "", name.lower()))
+            if meant and name not in declared:
+                raise BuildError(f"there is no setting or option '{name}'", help=f"did you mean '{meant}'?")
 
     def take_version(self, projects: Sequence[Project]) -> None:
         """A dynamic version is that of the top definition's project."""
