@@ -56,16 +56,20 @@ def prefixes(machine: Machine, name: str) -> list[str]:
 
 def system_prefixes(machine: Machine) -> list[str]:
     if machine.target and not machine.sysroot:
-        return [f"/usr/{machine.target}", "/usr"]
+        return [*dict.fromkeys([f"/usr/{machine.target}", f"/usr/{_triple(machine)}"]), "/usr"]
     return [f"{machine.sysroot}/usr/local", f"{machine.sysroot}/usr"]
 
 
 def library_folders(machine: Machine, prefix: str) -> list[str]:
     """Where a prefix keeps the libraries of the system that is built for."""
-    # Debian's folders leave the vendor out of a triple.
-    triple = re.sub(r"-(unknown|pc|none)(?=-linux)", "", machine.target) or f"{os.uname().machine}-linux-gnu"
+    triple = _triple(machine)
     shared_with_host = machine.cross and prefix == "/usr"
     return [f"{prefix}/lib/{triple}", *(() if shared_with_host else (f"{prefix}/lib", f"{prefix}/lib64"))]
+
+
+def _triple(machine: Machine) -> str:
+    """Debian's folders leave the vendor out of a triple."""
+    return re.sub(r"-(unknown|pc|none)(?=-linux)", "", machine.target) or f"{os.uname().machine}-linux-gnu"
 
 
 def _padded(version: str) -> tuple[int, ...]:
