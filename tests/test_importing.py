@@ -26,6 +26,7 @@ def lint(project, types=False):
     project.run(
         need("ruff"), "check", "--no-cache", "--config", REPOSITORY / "pyproject.toml", "--ignore=I,E501", *files
     )
+    project.run(need("ruff"), "check", "--no-cache", "--isolated", *files)
     project.run(need("ruff"), "format", "--no-cache", "--diff", "--line-length=120", *files)
     if types:  # One run cannot take two modules of one name, unless their folders count as packages.
         project.run(need("mypy"), "--strict", "--explicit-package-bases", *files, MYPYPATH=REPOSITORY)
@@ -359,6 +360,7 @@ def test_openmp_and_an_export_header(project):
         "main.c": '#include <stdio.h>\nint n(void);\nint main(void) { printf("%d", n()); }\n',
     }
     assert SAME in imported(project, lists, files)
+    assert "define TEAM_EXPORT" in (project.source / "captured/team_export.h").read_text()
     assert 'b.dependency("openmp")' in definitions(project)["BUILD.py"]
     project.build()
     assert project.output("app", OMP_NUM_THREADS=3) == "3"

@@ -10,9 +10,10 @@ from pybuild.config.request import DEFINITION
 from pybuild.importer import constants, loops, order
 from pybuild.importer.constants import Constant
 from pybuild.importer.draft import Draft, Statement
-from pybuild.importer.syntax import WIDTH, Call, Code, Ref, identifier, lines, rewrite
+from pybuild.importer.syntax import Call, Code, Ref, identifier, lines, rewrite
 
 _SHARED = "shared_settings"
+_IMPORT_WIDTH = 88  # Unless told otherwise, `ruff check` wants a longer import wrapped.
 
 
 def render(draft: Draft, heading: str) -> dict[str, str]:
@@ -23,7 +24,7 @@ def render(draft: Draft, heading: str) -> dict[str, str]:
         each for index, found in arranged.items() for each in _resolved(draft, index, loops.fold(found, needed))
     ]
     statements, named = constants.extract(resolved, draft.calls)
-    files = {}
+    files = dict(draft.files)
     for index in sorted(arranged):
         own = [each for each in statements if each.directory == index]
         text = _definition([*_project(draft, index), *own], [each for each in named if index in each.directories])
@@ -105,7 +106,7 @@ def _definition(statements: Sequence[Statement], named: Sequence[Constant]) -> s
     def collect(value: Any, key: str) -> Any:
         if isinstance(value, Call | Code):
             text = value.function if isinstance(value, Call) else value.text
-            used.update(re.findall(r"(?:^|\{)(\w+)", text))
+            used.update(re.findall(r"(?:^\(?|\{)(\w+)", text))
         return value
 
     rewrite([statement.call for statement in statements], collect)
@@ -116,7 +117,9 @@ def _definition(statements: Sequence[Statement], named: Sequence[Constant]) -> s
     if shared := sorted(each.name for each in named if len(each.directories) > 1):
         line = f"from {_SHARED} import {', '.join(shared)}"
         imports += (
-            ["", line] if len(line) <= WIDTH else ["", f"from {_SHARED} import (", *(f"    {n}," for n in shared), ")"]
+            ["", line]
+            if len(line) <= _IMPORT_WIDTH
+            else ["", f"from {_SHARED} import (", *(f"    {n}," for n in shared), ")"]
         )
     own = _assignments([each for each in named if len(each.directories) == 1])
     return "\n".join([*imports, *(["", *own] if own else []), "", "", "def build(b: Build) -> None:", *body, ""])

@@ -32,6 +32,7 @@ class Draft:
         self.calls = calls
         self.edges = edges
         self.statements: list[Statement] = []
+        self.files: dict[str, str] = {}  # Texts to keep beside the definitions, by their path from the top one.
         self.projects: dict[int, dict[str, Any]] = {}  # The settings that each directory's targets share.
         self.packages: dict[str, Call] = {}  # By the id of an imported target.
         self.custom: set[str] = set()  # The custom targets that are kept.

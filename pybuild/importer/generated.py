@@ -8,11 +8,11 @@ from pybuild import paths
 from pybuild.errors import BuildError, Location
 from pybuild.importer.draft import FILES, Draft
 from pybuild.importer.probes import Template
-from pybuild.importer.syntax import Call
+from pybuild.importer.syntax import Call, Code, literal
 from pybuild.load.sources import EXTENSIONS
 from pybuild.load.template import configure
 
-_LARGEST = 20_000  # Bytes of text that may stand in a definition.
+_LONGEST = 80  # Characters. A longer text is kept in a file beside the definition.
 _TRUTH = {"ON": True, "TRUE": True, "OFF": False, "FALSE": False}
 
 
@@ -65,15 +65,17 @@ def _headers(folder: str) -> Iterator[str]:
 
 
 def _captured(draft: Draft, file: str, where: Location) -> None:
-    name, data = os.path.relpath(file, draft.reply.build_dir), Path(file).read_bytes()
-    if len(data) > _LARGEST or b"\0" in data:
-        draft.note(where, "left out, being too long or not text, though CMake wrote it while configuring", name)
+    name, directory = os.path.relpath(file, draft.reply.build_dir), draft.layout.directory(file)
+    try:
+        content = Path(file).read_bytes().decode()
+    except UnicodeDecodeError:
+        draft.note(where, "left out, since it is not UTF-8 text, though CMake wrote it while configuring", name)
         return
-    directory = draft.layout.directory(file)
-    lines = [draft.text(directory, line) for line in data.decode(errors="surrogateescape").split("\n")]
-    whole = draft.text(directory, data.decode(errors="surrogateescape"))
-    text = Call('"\\n".join', [lines]) if len(lines) > 2 else whole
-    draft.add(directory, FILES, Call("b.write_file", [draft.output(directory, file), text]))
+    output, text = draft.output(directory, file), draft.text(directory, content)
+    if isinstance(text, str) and len(text) > _LONGEST:
+        draft.files[os.path.normpath(f"{draft.layout.folders[directory]}/captured/{output}")] = text
+        text = Code(f'(Path(__file__).parent / {literal("captured/" + output)}).read_text("utf-8")')
+    draft.add(directory, FILES, Call("b.write_file", [output, text]))
     draft.made.add(file)
     draft.note(where, "written with the text that CMake gave it this time", name)
 
