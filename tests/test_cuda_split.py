@@ -215,9 +215,18 @@ def test_awkward_text_line_directives_and_the_listing(project):
 
 def test_clang_as_the_host_compiler(project):
     args = ["-D", f"CUDAHOSTCXX={need('clang++')}"]
-    gen(define(project, "cuda_host_flags=['-Wall', '-Wextra', '-Werror', '-g']", files=FILES), *args)
+    source = """
+        #include <cstdio>
+        __global__ void kernel() {}
+        template <class T> void show(T) { std::puts(__PRETTY_FUNCTION__); }
+        int main() { show([] {}); }
+    """
+    gen(define(project, "cuda_host_flags=['-Wall', '-Wextra', '-Werror']", files={"app.cu": source}), *args)
     project.build()
-    assert project.output("app") == "result 0"
+    assert "app.cu:4:" in project.output("app")
+    project.edit("app.cu", "__global__", "\n__global__")
+    project.build()
+    assert "app.cu:5:" in project.output("app")
     assert_as_nvcc(project, *args)
 
 

@@ -32,7 +32,7 @@ class _Flags(NamedTuple):
     record_lines: bool
 
 
-def lower(steps: Steps, phases: Phases, source: Separated, object: str, gcc: bool) -> None:
+def lower(steps: Steps, phases: Phases, source: Separated, object: str, records_lines: bool) -> None:
     fatbin = f"{steps.folder}/fatbin"
     pack = Recipe("fatbinary", source.fatbinary[:1], source.fatbinary[1:], (f"--create={OUT}",))
     if not (flags := _sort(phases.host)):
@@ -47,7 +47,7 @@ def lower(steps: Steps, phases: Phases, source: Separated, object: str, gcc: boo
     included = [*source.stubs, steps.write(EMBEDDED, phases.embedding.declarations)]
     preprocess = steps.preprocess((*phases.host, "-E"))
     compile = steps.heavy("compile", flags.compile, "-S", "-x", "c++-cpp-output")
-    if gcc and not flags.record_lines:  # Clang's names for lambdas hold their lines.
+    if not records_lines and not flags.record_lines:
         tokens = f"{text}.tokens"
         after = (*preprocess.after, ("sh", TOKENS[0], OUT, f"{OUT}.tokens{NEW}"))
         preprocess = keeping(preprocess._replace(after=after, files=(*preprocess.files, TOKENS)), f"{OUT}.tokens")
