@@ -1,4 +1,4 @@
-"""Drafts installs, and exported packages."""
+"""Drafts installs."""
 
 import fnmatch
 import os
@@ -10,12 +10,16 @@ from typing import Any
 
 from pybuild import paths
 from pybuild.errors import Location
+from pybuild.importer import exports
 from pybuild.importer.draft import COMMANDS, INSTALLS, Draft
 from pybuild.importer.reply import Frame, frames
 from pybuild.importer.syntax import Call, Code, Ref, literal
 
 _USUAL = {"executable": "bin", "static": "lib", "shared": "lib"}
 _DESCRIBED = {"code": "install(CODE)", "script": "install(SCRIPT)"}
+_PERMISSIONS = {"PERMISSIONS", "FILE_PERMISSIONS", "DIRECTORY_PERMISSIONS"}
+_OTHER_MODES = "the installed files do not get the permissions that are asked for"
+_EMPTY = "left out, since pybuild installs no empty folder"
 
 
 def add(draft: Draft) -> None:
@@ -27,25 +31,29 @@ def add(draft: Draft) -> None:
     ]
     # What each directory puts in each folder of the prefix. A target's usual folder goes without saying.
     placed: dict[tuple[int, str | None], list[Any]] = defaultdict(list)
-    packages: dict[str, str] = {}  # By destination. One export set may be installed more than once.
-    exported: set[str] = set()
-    for index, rule, backtrace in (each for each in rules if each[1]["type"] == "export"):
-        ids = {each["id"] for each in rule["exportTargets"]}
-        if not ids <= exported and (name := _export(draft, index, rule, backtrace)):
-            packages[rule["destination"]] = name
-            exported |= ids
+    places: set[str] = set()  # Of the files, from the prefix.
+    components = {"Unspecified"}
+    packages = _packages(draft, rules)
     for index, rule, backtrace in rules:
         where, kind = reply.place(backtrace), rule["type"]
-        to = _in_prefix(draft, rule.get("destination", "."))
+        to = exports.in_prefix(draft, rule.get("destination", "."))
         if kind == "cxxModuleBmi":  # Every install(TARGETS) has one. Modules themselves are noted with their target.
             continue
-        _note_extras(draft, rule, backtrace)
         if kind not in ("target", "file", "fileSet", "directory", "export"):
             draft.note(where, f"{_DESCRIBED.get(kind, f'an install of the kind {kind}')} is left out")
-        elif to is None or rule.get("isExcludeFromAll"):
+            continue
+        if to is None or rule.get("isExcludeFromAll"):
             reason = "it lies outside the prefix" if to is None else "it is not installed by default"
             draft.note(where, f"the install to {rule['destination']} is left out: {reason}")
-        elif kind == "target":
+            continue
+        if rule["component"] not in components:
+            components.add(rule["component"])
+            draft.note(where, "these install components are always installed together", rule["component"])
+        words = _arguments(draft, backtrace, rule["destination"])
+        if _PERMISSIONS & set(words):
+            names = (name for _, name in _paths(draft, rule))
+            draft.note(where, _OTHER_MODES, *(name if name != "." else to for name in names))
+        if kind == "target":
             target = reply.targets[rule["targetId"]]
             if not target.file:
                 draft.note(where, f"the objects of '{target.name}' are not installed")
@@ -53,40 +61,50 @@ def add(draft: Draft) -> None:
                 place, ref = None if to == _USUAL[target.kind] else to, Ref(target.id, strict=True)
                 if rpath := _run_path(draft, index, os.path.basename(rule["paths"][0])):
                     draft.add(index, INSTALLS, Call("b.install", [ref, place] if place else [ref], {"rpath": rpath}))
-                elif place or target.id not in exported:
+                elif place or target.id not in packages.exported:
                     placed[index, place].append(ref)
         elif kind == "directory":
-            for folder, item in _folders(draft, index, rule, to, backtrace):
+            for folder, item in _folders(draft, index, rule, to, words, where, places):
                 placed[index, folder].append(item)
         elif kind != "export":
             for source, name in _paths(draft, rule):
-                if _is_replaced(draft, source, name, rule["destination"], packages):
+                if _is_replaced(draft, source, name, to, packages.names):
                     inner = next((each.where for each in backtrace if not reply.is_cmakes(each.where.file)), where)
                     draft.note(inner, "left out in favour of the package files that b.export writes", name)
                 elif os.path.exists(source) or source in draft.made:
                     draft.want(source, where)
-                    place = paths.join(to, name)
+                    places.add(place := paths.join(to, name))
+                    _note_mode(draft, source, place, words, where)
                     placed[index, os.path.dirname(place) or "."].append(_named(draft, index, source, place))
                 else:
                     draft.note(where, f"{name} is not installed: no step says that it makes it")
+    packages.finish(places)
     for (index, to), items in placed.items():
         only = items[0] if len(items) == 1 else items
         only = Code(only.text[1:]) if isinstance(only, Code) and only.text[0] == "*" else only
         draft.add(index, INSTALLS, Call("b.install", [only] if to is None else [only, to]))
 
 
-def _note_extras(draft: Draft, rule: Any, backtrace: Sequence[Frame]) -> None:
-    words = _arguments(draft, backtrace, rule.get("destination", ""))
-    if rule["component"] != "Unspecified":
-        top = Location(f"{draft.reply.source_dir}/CMakeLists.txt")
-        draft.note(top, "these install components are always installed together", rule["component"])
-    plain = (
-        rule["type"] == "file"
-        and "PROGRAMS" in words
-        and any(os.path.isfile(p) and not os.access(p, os.X_OK) for p, _ in _paths(draft, rule))
-    )
-    if plain or {"PERMISSIONS", "FILE_PERMISSIONS", "DIRECTORY_PERMISSIONS"} & set(words):
-        draft.note(draft.reply.place(backtrace), "the installed files do not get the permissions that are asked for")
+def _packages(draft: Draft, rules: Sequence[tuple[int, Any, Sequence[Frame]]]) -> exports.Packages:
+    packages = exports.Packages(draft)
+    beside: dict[str | None, list[str]] = defaultdict(list)
+    for _, rule, _ in rules:
+        if rule["type"] == "file":
+            beside[exports.in_prefix(draft, rule["destination"])] += [name for _, name in _paths(draft, rule)]
+    for index, rule, backtrace in rules:
+        to = exports.in_prefix(draft, rule.get("destination", "."))
+        if rule["type"] == "export" and to and not rule.get("isExcludeFromAll"):
+            words = _arguments(draft, backtrace, rule["exportName"])
+            packages.add(exports.Set(index, rule, words, draft.reply.place(backtrace), to), beside[to])
+    return packages
+
+
+def _note_mode(draft: Draft, source: str, place: str, words: Sequence[str], where: Location) -> None:
+    """pybuild takes from the source whether a file is executable, and CMake from the call."""
+    if not os.path.isfile(source) or {*_PERMISSIONS, "USE_SOURCE_PERMISSIONS"} & set(words):
+        return
+    if (is_program := "PROGRAMS" in words[:1]) != os.access(source, os.X_OK):
+        draft.note(where, f"{_OTHER_MODES}, until their sources get `chmod {'+' if is_program else '-'}x`", place)
 
 
 def _run_path(draft: Draft, index: int, name: str) -> list[str]:
@@ -113,19 +131,12 @@ def _is_replaced(draft: Draft, source: str, name: str, destination: str, package
     return destination in packages and bool(re.search(r"(?i)config(-?version)?\.cmake$", name))
 
 
-def _in_prefix(draft: Draft, destination: str) -> str | None:
-    prefix = draft.reply.cache["CMAKE_INSTALL_PREFIX"]
-    folder = paths.join(prefix, destination)
-    return os.path.relpath(folder, prefix) if paths.within(folder, prefix) else None
-
-
 def _paths(draft: Draft, rule: Any) -> Iterator[tuple[str, str]]:
     """Each file or folder, with its path from the destination."""
     for entry in rule["paths"]:
         source, name = (entry, os.path.basename(entry)) if isinstance(entry, str) else (entry["from"], entry["to"])
-        if isinstance(entry, str) and not entry.startswith("/"):
-            name = entry
-        yield paths.join(draft.reply.source_dir, source), name
+        if source:  # install(DIRECTORY) may name none.
+            yield paths.join(draft.reply.source_dir, source), name
 
 
 def _arguments(draft: Draft, backtrace: Sequence[Frame], word: str) -> list[str]:
@@ -134,14 +145,33 @@ def _arguments(draft: Draft, backtrace: Sequence[Frame], word: str) -> list[str]
     return next((words for words in runs if word in words), runs[0] if runs else [])
 
 
-def _folders(draft: Draft, index: int, rule: Any, to: str, backtrace: Sequence[Frame]) -> Iterator[tuple[str, Any]]:
-    words, where = _arguments(draft, backtrace, rule["destination"]), draft.reply.place(backtrace)
+def _folders(
+    draft: Draft, index: int, rule: Any, to: str, words: Sequence[str], where: Location, places: set[str]
+) -> Iterator[tuple[str, Any]]:
+    """What to install in which folder. Adds the place of each file to `places`."""
+    if not any(rule["paths"]):
+        draft.note(where, _EMPTY, to)
     for source, name in _paths(draft, rule):
         folder = os.path.normpath(f"{to}/{name}")
-        listed = {f"{parent}/{file}" for parent, _, files in os.walk(source) for file in files}
-        listed |= {path for path in draft.made if paths.within(path, source)}
+        listed = {path for path in draft.made if paths.within(path, source)}
+        if not listed and not os.path.isdir(source):
+            draft.note(where, f"{os.path.basename(source)} is not installed: no step says that it makes it")
+            continue
+        for parent, inner, names in os.walk(source):
+            listed.update(f"{parent}/{file}" for file in names)
+            place = paths.join(folder, os.path.relpath(parent, source))
+            is_empty = not inner and not names and not any(paths.within(path, parent) for path in draft.made)
+            if is_empty and (parent == source or _is_chosen(parent, source, words)):
+                draft.note(where, _EMPTY, place)
+            for link in (f"{parent}/{each}" for each in inner):
+                if os.path.islink(link) and _is_chosen(link, source, words):
+                    text = "links to folders that are not installed as links"
+                    draft.note(where, text, paths.join(place, os.path.basename(link)))
         files = sorted(file for file in listed if _is_chosen(file, source, words))
-        is_whole = len(files) == len(listed) and not draft.layout.is_generated(source)
+        for file in files:
+            places.add(place := paths.join(folder, os.path.relpath(file, source)))
+            _note_mode(draft, file, place, words, where)
+        is_whole = 0 < len(files) == len(listed) and not draft.layout.is_generated(source)
         children = sorted(f"{source}/{child}" for child in os.listdir(source)) if is_whole else []
         if is_whole and "/" in folder and os.path.basename(folder) == os.path.basename(source):
             yield os.path.dirname(folder), draft.input(index, source)
@@ -180,32 +210,3 @@ def _is_chosen(file: str, top: str, words: Sequence[str]) -> bool:
             elif re.search(regex, file):
                 chosen = True
     return chosen
-
-
-def _export(draft: Draft, index: int, rule: Any, backtrace: Sequence[Frame]) -> str:
-    """The package's name, or nothing if it cannot be exported."""
-    words, where = _arguments(draft, backtrace, rule["exportName"]), draft.reply.place(backtrace)
-    folders = [part for part in rule["destination"].split("/") if part not in ("", "cmake", "lib", "lib64", "share")]
-    name: str = folders[-1] if folders else rule["exportName"]
-    namespace = words[words.index("NAMESPACE") + 1].removesuffix("::") if "NAMESPACE" in words else ""
-    targets = [Ref(each["id"]) for each in rule["exportTargets"]]
-    for at, first in enumerate(draft.statements):
-        if first.call.function == "b.export" and first.call.args[0] == name:  # A package may have several sets.
-            first.call.args[1] += targets
-            draft.statements[at] = first if first.directory == index else first._replace(directory=0)
-            return name
-    if not (version := _version(draft, where)):
-        draft.note(where, f"the export set '{rule['exportName']}' is left out: a package needs a version")
-        return ""
-    if not namespace:
-        draft.note(where, f"the targets of the package '{name}' gain the namespace {name}::")
-    keywords = {"namespace": namespace if namespace not in ("", name) else None, "version": version}
-    draft.add(index, INSTALLS, Call("b.export", [name, targets], keywords))
-    return name
-
-
-def _version(draft: Draft, where: Location) -> str:
-    calls = [call for call in draft.calls if call.command in ("write_basic_package_version_file", "project")]
-    stated = [call for call in calls if "VERSION" in call.words[:-1]]
-    stated.sort(key=lambda call: (call.command == "project", call.where.file != where.file))
-    return stated[0].words[stated[0].words.index("VERSION") + 1] if stated else ""

@@ -1,0 +1,131 @@
+"""What `import-cmake` makes of installs and exports, beside what `cmake --install` does."""
+
+import os
+
+import pytest
+from support import Project, need
+from test_importing import HEAD, SAME, imported, tree
+
+
+def install_both(project):
+    """Returns CMake's prefix and pybuild's."""
+    theirs, ours, build = (project.source.parent / name for name in ("theirs", "ours", "cmake"))
+    project.pybuild("install", "--prefix", ours)
+    project.run(need("cmake"), "-B", build, "-G", "Ninja", "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_INSTALL_LIBDIR=lib")
+    project.run("cmake", "--build", build)
+    project.run("cmake", "--install", build, "--prefix", theirs)
+    return theirs, ours
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    lists = """
+        install(FILES inc/a.h inc/sub/b.h DESTINATION include)
+        install(PROGRAMS data/run.sh data/plain.sh DESTINATION bin)
+        install(DIRECTORY DESTINATION var/log)
+        install(DIRECTORY inc/sub DESTINATION share/x COMPONENT data)
+        install(DIRECTORY inc/sub/ DESTINATION share/y COMPONENT data)
+        install(FILES inc/a.h DESTINATION extra COMPONENT extra EXCLUDE_FROM_ALL)
+        install(DIRECTORY absent DESTINATION share OPTIONAL)
+        install(DIRECTORY data DESTINATION share)
+        install(DIRECTORY inc/sub inc/. DESTINATION some FILES_MATCHING PATTERN "*.h")
+        install(DIRECTORY inc/sub DESTINATION .)
+        install(FILES inc/a.h DESTINATION renamed RENAME deep/z.h)
+        add_library(part STATIC main.c)
+        set_target_properties(part PROPERTIES PUBLIC_HEADER inc/sub/b.h)
+        target_sources(part PUBLIC FILE_SET HEADERS BASE_DIRS inc FILES inc/a.h inc/sub/b.h)
+        install(TARGETS part PUBLIC_HEADER DESTINATION public FILE_SET HEADERS DESTINATION set)
+        add_subdirectory(inner)
+    """
+    names = ("inc/a.h", "inc/sub/b.h", "inc/sub/c.txt", "data/run.sh", "data/plain.sh", "inner/d/e.txt")
+    project = Project(tmp_path_factory.mktemp("files") / "source").write({name: name for name in names})
+    (project.source / "data/run.sh").chmod(0o755)
+    (project.source / "data/void").mkdir()
+    inner = "install(FILES d/e.txt DESTINATION inner)\ninstall(DIRECTORY d DESTINATION inner)\n"
+    project.report = imported(project, lists, {"inner/CMakeLists.txt": inner})
+    return project
+
+
+def test_files_land_where_cmake_puts_them(files):
+    theirs, ours = install_both(files)
+    assert tree(ours) == tree(theirs)
+    texts = [name for name in tree(ours) if not name.endswith(".a")]
+    assert [(ours / name).read_text() for name in texts] == [(theirs / name).read_text() for name in texts]
+    other_mode = [name for name in texts if os.access(ours / name, os.X_OK) != os.access(theirs / name, os.X_OK)]
+    assert other_mode == ["bin/plain.sh", "share/data/run.sh"]
+
+
+def test_each_difference_has_a_note_at_its_line(files):
+    modes = "the installed files do not get the permissions that are asked for, until their sources get"
+    assert [line.removeprefix("CMakeLists.txt:") for line in files.report.splitlines() if ": note: " in line] == [
+        f"5: note: {modes} `chmod +x`: bin/plain.sh",
+        "6: note: left out, since pybuild installs no empty folder: var/log",
+        "7: note: these install components are always installed together: data",
+        "9: note: the install to extra is left out: it is not installed by default",
+        "10: note: absent is not installed: no step says that it makes it",
+        "11: note: left out, since pybuild installs no empty folder: share/data/void",
+        f"11: note: {modes} `chmod -x`: share/data/run.sh",
+    ]
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    lists = """
+        add_library(foo STATIC foo.c)
+        set_target_properties(foo PROPERTIES EXPORT_NAME Core PUBLIC_HEADER inc/a.h)
+        target_compile_definitions(foo INTERFACE BOTH $<INSTALL_INTERFACE:INST> "$<BUILD_INTERFACE:IN;TREE>")
+        target_compile_definitions(foo PRIVATE $<BUILD_INTERFACE:OWN>)
+        set_property(TARGET foo PROPERTY INTERFACE_COMPILE_OPTIONS $<BUILD_INTERFACE:-Wall>)
+        target_include_directories(foo PUBLIC $<BUILD_INTERFACE:${CMAKE_SOURCE_DIR}/inc>)
+        target_include_directories(foo PUBLIC $<INSTALL_INTERFACE:include/foo-1> $<INSTALL_INTERFACE:/opt/far>)
+        add_library(bar INTERFACE)
+        target_sources(bar INTERFACE FILE_SET HEADERS BASE_DIRS inc FILES inc/b.h)
+        add_executable(tool main.c)
+        set_target_properties(tool PROPERTIES EXPORT_NAME Tool)
+        install(TARGETS foo bar tool EXPORT T PUBLIC_HEADER DESTINATION include/foo-1 FILE_SET HEADERS DESTINATION set
+                INCLUDES DESTINATION void)
+        install(EXPORT T FILE FooConfig.cmake NAMESPACE Foo:: DESTINATION lib/cmake/Foo-1.0)
+    """
+    project = Project(tmp_path_factory.mktemp("package") / "source")
+    sources = {"foo.c": "int foo(void) { return 0; }\n", "inc/a.h": "int foo(void);\n", "inc/b.h": "#define B 0\n"}
+    project.report = imported(project, lists, sources)
+    return project
+
+
+def test_a_user_of_cmakes_package_builds_with_pybuilds(package, tmp_path):
+    assert SAME in package.report
+    package.pybuild("install", "--prefix", tmp_path / "prefix")
+    user = Project(tmp_path / "user").write(
+        {
+            "CMakeLists.txt": HEAD + "find_package(Foo REQUIRED)\n"
+            "add_executable(app main.c)\ntarget_link_libraries(app Foo::Core Foo::bar)",
+            "main.c": "#include <a.h>\n#include <b.h>\nint main(void) { return foo() + B + BOTH - 1; }\n",
+        }
+    )
+    user.run("cmake", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={tmp_path / 'prefix'}")
+    user.ninja()
+    user.run(user.build_dir / "app")
+
+
+def test_each_change_of_interface_has_a_note_at_its_line(package):
+    gets = "note: the package also gets what 'foo' has only in $<BUILD_INTERFACE>"
+    lacks = "note: the package lacks what 'foo' has only in $<INSTALL_INTERFACE>"
+    assert [line.removeprefix("CMakeLists.txt:") for line in package.report.splitlines() if ": note: " in line] == [
+        f"6: {gets}: IN, TREE",
+        f"6: {lacks}: INST",
+        f"8: {gets}: -Wall",
+        f"10: {lacks}: /opt/far",
+        "17: note: 'tool' is exported as 'tool', not 'Tool': rename the target",
+        "17: note: include folders left out, since nothing is installed there: void",
+        "17: note: the package files move from lib/cmake/Foo-1.0 to lib/cmake/Foo",
+    ]
+
+
+def test_a_package_without_a_version_gets_a_remedy(project):
+    need("cmake")
+    lists = "add_library(a INTERFACE)\ninstall(TARGETS a EXPORT T)\ninstall(EXPORT T DESTINATION lib/cmake/A)\n"
+    project.write({"CMakeLists.txt": HEAD.replace("VERSION 1.0 ", "") + lists})
+    assert (
+        ":6: note: the export set 'T' is left out: a package needs a version, so give project() a VERSION and import "
+        'again, or write b.export("A", [...], version="1.0")\n'
+    ) in project.pybuild("import-cmake", ".")
