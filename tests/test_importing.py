@@ -487,6 +487,86 @@ def test_what_cannot_be_said_is_reported(project):
     assert "with CMake's: 1 difference\n" in report
 
 
+def test_dollars_stay_as_they_were(project):
+    lists = r"""
+        add_custom_command(OUTPUT s.txt COMMAND sed "s/b$/`X\\\\/" ${CMAKE_SOURCE_DIR}/in.txt > s.txt VERBATIM)
+        add_custom_command(OUTPUT e.txt COMMAND env FOO=bar sh -c "echo $FOO > e.txt" VERBATIM)
+        add_custom_command(OUTPUT n.txt COMMAND awk "{print $1}" ${CMAKE_SOURCE_DIR}/in.txt | cat > n.txt VERBATIM)
+        add_custom_target(texts ALL DEPENDS s.txt e.txt n.txt)
+        add_executable(app main.c)
+        target_compile_options(app PRIVATE "-DPRICE=\"$5 `a\"")
+        target_link_options(app PRIVATE "-Wl,-rpath,$ORIGIN/a b")
+        set_target_properties(app PROPERTIES BUILD_RPATH "/opt/more;$ORIGIN/plugins")
+        add_custom_command(TARGET app PRE_BUILD COMMAND touch early)
+    """
+    files = {"in.txt": "a b\n", "main.c": "#include <stdio.h>\nint main(void) { puts(PRICE); }\n"}
+    report = imported(project, lists, files, "-DTYPO=1")
+    assert ":8: note: the PRE_BUILD step of 'app' is left out: touch early\n" in report
+    assert "nothing in the project reads these -D variables: TYPO\n" in report
+    assert ":8: note: the BUILD_RPATH of 'app' is now a link flag" in report
+    project.build()
+    assert [(project.build_dir / f"gen/{name}.txt").read_text() for name in "sen"] == ["a `X\\\n", "bar\n", "a\n"]
+    assert project.run(project.build_dir / "gen/app") == "$5 `a\n"
+    assert "[$ORIGIN/a b:/opt/more:$ORIGIN/plugins]" in project.run(need("readelf"), "-d", "build/gen/app")
+
+
+def test_files_made_while_configuring(project):
+    lists = """
+        configure_file(copied.h inc/copied.h COPYONLY)
+        file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/out)
+        file(CREATE_LINK ${CMAKE_SOURCE_DIR}/headers ${CMAKE_BINARY_DIR}/inc/linked SYMBOLIC)
+        file(CREATE_LINK nowhere ${CMAKE_BINARY_DIR}/broken SYMBOLIC)
+        file(COPY data DESTINATION .)
+        file(GENERATE OUTPUT run CONTENT "#!/bin/sh\\n$<TARGET_FILE:app>" FILE_PERMISSIONS OWNER_READ OWNER_EXECUTE)
+        add_executable(app main.c)
+        target_include_directories(app PRIVATE ${CMAKE_BINARY_DIR}/inc)
+        add_custom_command(OUTPUT again.txt COMMAND cat data/a.txt > again.txt)
+        add_custom_target(again ALL DEPENDS again.txt)
+        add_test(NAME reads COMMAND sh -c "./run > out/x && cmp data/raw ${CMAKE_SOURCE_DIR}/data/raw")
+    """
+    files = {
+        "copied.h": '#define A "a"\n',
+        "headers/b.h": '#define B "b"\n',
+        "data/a.txt": "one\n",
+        "data/raw": "\0\1",
+        "main.c": '#include <stdio.h>\n#include "copied.h"\n#include "linked/b.h"\nint main(void) { puts(A B); }\n',
+    }
+    assert ":7: note: a link that is left out, since nothing makes what it points to: broken" in imported(
+        project, lists, files
+    )
+    assert "1 passed" in project.pybuild("test")
+    assert (project.build_dir / "gen/out/x").read_text() == "ab\n"
+    project.write({"copied.h": '#define A "@A@${A}"\n', "data/a.txt": "two\n"}).build()
+    assert project.run(project.build_dir / "gen/run") == "@A@${A}b\n"
+    assert (project.build_dir / "gen/again.txt").read_text() == "two\n"
+
+
+def test_device_code_and_device_link_options(project):
+    need_cuda()
+    lists = """
+        set(CMAKE_CUDA_ARCHITECTURES 80-virtual)
+        enable_language(CUDA)
+        add_library(ptx OBJECT kernel.cu)
+        set_target_properties(ptx PROPERTIES CUDA_PTX_COMPILATION ON)
+        add_custom_command(OUTPUT text COMMAND cp $<TARGET_OBJECTS:ptx> text DEPENDS ptx $<TARGET_OBJECTS:ptx>)
+        add_custom_target(embed DEPENDS text)
+        add_executable(app main.c kernel.cu)
+        set_target_properties(app PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+        target_link_options(app PRIVATE -Wl,-z,now $<DEVICE_LINK:-Xnvlink=--verbose> $<DEVICE_LINK:-lineinfo>)
+    """
+    report = imported(project, lists, {"kernel.cu": "__global__ void kernel() {}"})
+    assert "'app' differs: device link: only CMake has -lineinfo\n" in report and ": 1 difference\n" in report
+    project.build("embed")
+    assert ".target sm_80" in (project.build_dir / "gen/text").read_text()
+
+    project.run(need("cmake"), "-B", "../cmake", "-G", "Unix Makefiles", "-DCMAKE_BUILD_TYPE=Release")
+    project.edit("BUILD.py", '"-ptx"', '"-c"')
+    project.edit("BUILD.py", "-Xnvlink=--verbose", "-lineinfo")
+    report = project.pybuild("compare", "../cmake", status=1)
+    assert "kernel.cu: only CMake compiles it with -ptx\n" in report
+    assert "device link: only CMake has -Xnvlink=--verbose\n" in report
+
+
 def test_the_core_does_not_import_the_importer():
     core = [path for path in REPOSITORY.glob("pybuild/**/*.py") if "importer" not in path.parts]
     users = [path.relative_to(REPOSITORY) for path in core if "pybuild.importer" in path.read_text()]

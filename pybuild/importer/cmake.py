@@ -23,19 +23,20 @@ def find() -> str:
     cmake = shutil.which("cmake", path=os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()]))
     if not cmake:
         raise BuildError("importing needs CMake, and there is none on PATH", help=help)
-    version = json.loads(_run([cmake, "-E", "capabilities"]))["version"]
+    version = json.loads(_run([cmake, "-E", "capabilities"]).stdout)["version"]
     if (version["major"], version["minor"]) < _OLDEST:
         raise BuildError(f"importing needs CMake 4.2 or later, and {cmake} is {version['string']}", help=help)
     return cmake
 
 
-def configure(cmake: str, build_dir: str, args: Sequence[str]) -> None:
-    """Configures, with a query that makes CMake describe the build."""
+def configure(cmake: str, build_dir: str, args: Sequence[str]) -> list[str]:
+    """Configures, with a query that makes CMake describe the build. Returns the -D names that nothing read."""
     query = Path(build_dir, ".cmake/api/v1/query/client-pybuild")
     query.mkdir(parents=True, exist_ok=True)
     for kind in ("codemodel-v2", "toolchains-v1"):
         (query / kind).touch()
-    _run([cmake, "-B", build_dir, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *args])
+    warnings = _run([cmake, "-B", build_dir, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *args]).stderr
+    return "".join(re.findall(r"variables were not used by the project:\n\n((?:    .*\n)+)", warnings)).split()
 
 
 def cache(build_dir: str) -> dict[str, str]:
@@ -52,12 +53,13 @@ def tests(build_dir: str, programs: Iterable[str]) -> Any:
             program.parent.mkdir(parents=True, exist_ok=True)
             program.write_text("#!/bin/sh\n")
             program.chmod(0o755)
-    return json.loads(_run([cache(build_dir)["CMAKE_CTEST_COMMAND"], "--test-dir", build_dir, "--show-only=json-v1"]))
+    ctest = cache(build_dir)["CMAKE_CTEST_COMMAND"]
+    return json.loads(_run([ctest, "--test-dir", build_dir, "--show-only=json-v1"]).stdout)
 
 
-def _run(argv: Sequence[str]) -> str:
+def _run(argv: Sequence[str]) -> subprocess.CompletedProcess[str]:
     result = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, errors="surrogateescape")
     if result.returncode:
         # Tracing turns on every warning meant for a project's authors, which would bury the error.
         raise BuildError(f"CMake failed:\n{_WARNING.sub('', result.stderr or result.stdout).strip()}")
-    return result.stdout
+    return result

@@ -1,7 +1,6 @@
 """Drafts custom commands and custom targets."""
 
 import os
-import shlex
 from typing import Any
 
 from pybuild import paths
@@ -115,7 +114,7 @@ def _command(draft: Draft, directory: int, edge: Edge, outputs: list[str], where
         argv = [word.replace(draft.reply.cache["CMAKE_COMMAND"], "cmake") for word in argv]
 
     named = {piece for word in argv for piece, is_path in layout.split(word) if is_path}
-    by_name = {f"{draft.reply.directories[t.directory].build}/{t.name}": t for t in draft.reply.own if not t.kind}
+    by_name = {f"{draft.reply.directories[t.directory].build}/{t.name}": t for t in draft.reply.own if not t.file}
     inputs = [path for path in edge.inputs if path not in named and path not in by_name and not os.path.isdir(path)]
     # A program that the command runs by its name is only ordered before it.
     programs = (path for path in edge.after if layout.target(path) and path not in named)
@@ -128,6 +127,8 @@ def _command(draft: Draft, directory: int, edge: Edge, outputs: list[str], where
     depfile = _depfile(draft, edge)
     # Where every file is named in full, the folder cannot matter.
     relative = any(path not in named and path != stdout for path in outputs) or inputs or argv[0] == "sh"
+    loose = [word for word in argv if word and word[0] != "/"]
+    relative = relative or any(paths.within(path, paths.join(line.cwd, word)) for word in loose for path in draft.left)
     keywords: dict[str, Any] = {
         "inputs": [draft.input(directory, path) for path in dict.fromkeys(inputs)],
         "outputs": [draft.output(directory, path) for path in outputs if path != stdout],
@@ -143,7 +144,7 @@ def _depfile(draft: Draft, edge: Edge) -> str:
     """The file that the command writes, which is the last but one argument of CMake's rewriting step."""
     if "depfile" not in edge.variables:
         return ""
-    words = shlex.split(edge.variables["COMMAND"])
+    words = shell.split(edge.variables["COMMAND"])
     file = words[-2] if "cmake_transform_depfile" in words else edge.variables["depfile"]
     file = paths.join(draft.reply.build_dir, file)
     return file if draft.layout.is_generated(file) else ""

@@ -11,7 +11,7 @@ from pybuild import paths
 from pybuild.action import IN, Action
 from pybuild.errors import BuildError
 from pybuild.generate import Evaluated
-from pybuild.importer import cmake, compiles, links
+from pybuild.importer import cmake, compiles, device, edges, links
 from pybuild.importer.compiles import PAIR, Meaning
 from pybuild.importer.layout import Layout
 from pybuild.importer.reply import LANGUAGES, Reply, Target
@@ -54,7 +54,10 @@ def compare(reply: Reply, build: Evaluated) -> Comparison:
     differences: dict[str, list[str]] = {}
     for target in sides.theirs:
         node = sides.paired.get(target.id)
-        differences[target.name] = list(sides.differences(target, node)) if node else ["only CMake has this target"]
+        if target.name in reply.device_only:
+            differences[target.name] = list(sides.device_code_differences(target))
+        else:
+            differences[target.name] = list(sides.differences(target, node)) if node else ["only CMake has this target"]
     matched = {node.name for node in sides.paired.values()}
     for node in sides.ours.values():
         if node.name not in matched:
@@ -81,6 +84,8 @@ class _Sides:
         }
         # Flags that do nothing. CMake leaves -pthread out where the C library has threads.
         self.idle = {"-O0", "-g0", *(["-pthread"] if reply.cache.get("CMAKE_HAVE_LIBC_PTHREAD") == "1" else [])}
+        has_edges = "CUDA" in reply.compilers and reply.cache["CMAKE_GENERATOR"] == "Ninja"
+        self.edges = edges.read(reply.build_dir) if has_edges else []
         self.actions: dict[str, list[Action]] = defaultdict(list)
         for action in build.lowered.actions:
             self.actions[action.target].append(action)
@@ -102,6 +107,17 @@ class _Sides:
         yield from _only("object libraries", objects, node.objects)
         if "link" in target.data:
             yield from self._link_differences(target, node)
+        if wanted := list(map(self._translate, device.link_options(self.reply, target, self.edges))):
+            steps = (action for action in self.actions[node.name] if "-dlink" in action.recipe.argv)
+            given = [self._spell(flag) for action in steps for flag in device.options(_arguments(action))]
+            yield from _only("device link", [flag for flag in wanted if flag not in given], ())
+
+    def device_code_differences(self, target: Target) -> Iterator[str]:
+        """Some step must take each source to the same kind of file, such as PTX."""
+        for source, command in self.reply.device_only[target.name].items():
+            path, kind = self._path(source), re.findall(r" (-(?:ptx|cubin|fatbin|optix-ir)) ", command)[-1]
+            if not any(path in each.inputs and kind in each.recipe.argv for each in self.build.lowered.actions):
+                yield f"{self._short(path)}: only CMake compiles it with {kind}"
 
     def _their_compiles(self, target: Target) -> dict[str, Meaning]:
         groups = []
@@ -154,7 +170,7 @@ class _Sides:
     def _their_objects(self, target: Target) -> list[str]:
         listed = [source["path"] for source in target.data["sources"] if source["path"].endswith(".o")]
         names = {name for path in listed for name in re.findall(r"CMakeFiles/([^/]+)\.dir/", path)}
-        return [each.id for each in self.theirs if each.name in names]
+        return [each.id for each in self.theirs if each.name in names - self.reply.device_only.keys()]
 
     def _link_differences(self, target: Target, node: Node) -> Iterator[str]:
         cwd = self.reply.build_dir

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from pybuild import paths
+from pybuild.importer import shell
 from pybuild.importer.reply import LANGUAGES, Reply, Target
 from pybuild.model import Arch
 from pybuild.tools import archs
@@ -19,6 +20,7 @@ Meaning = dict[str, Any]  # Lists are tuples, and what is empty or off is left o
 PAIR = "\0"  # Joins a flag to the argument that follows it, so that the two stay together.
 FLAGS = {"c": "c_flags", "asm": "c_flags", "cxx": "cxx_flags", "cuda": "cuda_flags"}
 STANDARDS = {"c": "c_std", "cxx": "cxx_std", "cuda": "cxx_std"}
+FOR_NVLINK = re.compile(r"(-Xnvlink|--nvlink-options)[\0=]")  # These do nothing in a compile.
 
 _TAKES_ONE = re.compile(
     r"-(D|U|I|L|l|x|o|u|z|T|MF|MT|isystem|iquote|idirafter|isysroot|include|imacros|mllvm|arch|target|framework|X\w+)"
@@ -70,7 +72,7 @@ def of_group(reply: Reply, target: Target, group: Any, wanted: Callable[[Any], b
         return list(filter(wanted, group.get(key, ())))
 
     words = [("-isystem" if each.get("isSystem") else "-I") + each["path"] for each in entries("includes")]
-    words += [word for each in entries("compileCommandFragments") for word in shlex.split(each["fragment"])]
+    words += [word for each in entries("compileCommandFragments") for word in shell.fragment(each["fragment"])]
     language = LANGUAGES.get(group["language"], "c")
     if language == "cuda" and target.name in reply.relocatable:
         words.append("-rdc=true")
@@ -109,7 +111,7 @@ def parse(
             found["cuda_rdc"] = not flag.endswith("false")
         elif key == "cuda_flags" and re.match(r"-(gencode|arch|code)[\0=]", flag):
             code.append(flag)
-        elif not _IGNORED.fullmatch(flag):
+        elif not _IGNORED.fullmatch(flag) and not FOR_NVLINK.match(flag):
             winners = flags.setdefault(key, {})
             if winners.get(family(flag)) != flag:
                 winners.pop(family(flag), None)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pybuild import paths
 from pybuild.errors import Location
-from pybuild.importer import trace
+from pybuild.importer import leftovers, trace
 from pybuild.importer.edges import Edge
 from pybuild.importer.layout import Layout
 from pybuild.importer.reply import Target
@@ -39,6 +39,8 @@ class Draft:
         self._notes: dict[tuple[Location, str], list[str]] = {}
         self.made: set[str] = set()  # The files of CMake's build folder that a statement makes.
         self.configured: set[str] = set()  # Those that CMake made from templates.
+        self.left = leftovers.find(layout, calls, edges)  # All that the project put there while configuring.
+        self.late: list[str] = []  # Those of them that now take a command, so are not there until the build.
         self.wanted: dict[str, Location] = {}  # The files and folders there that a statement reads.
         self.searched: set[str] = set()  # The folders there in which a test may look for programs.
 
@@ -54,7 +56,8 @@ class Draft:
         for (where, text), subjects in sorted(self._notes.items()):
             named = list(dict.fromkeys(subjects))
             listed = ", ".join(named) if len(named) <= 8 else f"{', '.join(named[:5])} and {len(named) - 5} more"
-            yield f"{where}: note: {text}{': ' if named else ''}{listed}".replace(f"{self.reply.build_dir}/", "")
+            line = f"{where}: note: {text}{': ' if named else ''}{listed}"
+            yield line.replace(f"{self.reply.build_dir}/", "").replace(self.reply.build_dir, ".")
 
     def want(self, path: str, where: Location) -> None:
         if self.layout.is_generated(path) and not self.layout.target(path):

@@ -6,19 +6,32 @@ from pathlib import Path
 
 from pybuild import paths
 from pybuild.errors import BuildError, Location
-from pybuild.importer.draft import FILES, Draft
+from pybuild.importer import leftovers
+from pybuild.importer.draft import COMMANDS, FILES, TARGETS, TESTS, Draft
 from pybuild.importer.probes import Template
-from pybuild.importer.syntax import Call, Code, literal
+from pybuild.importer.syntax import Call, Code, flat, literal
 from pybuild.load.sources import EXTENSIONS
 from pybuild.load.template import configure
 
 _LONGEST = 80  # Characters. A longer text is kept in a file beside the definition.
+_LARGEST = 2**20  # Bytes. A larger file is captured only if a statement reads it.
 _TRUTH = {"ON": True, "TRUE": True, "OFF": False, "FALSE": False}
 
 
-def add(draft: Draft, templates: Sequence[Template]) -> None:
+def named_programs(draft: Draft) -> list[str]:
+    """The targets that a written file names. They keep their place, so this runs before they are drafted."""
+    layout, found = draft.layout, {}
+    for file in (file for file in draft.left if os.path.isfile(file) and os.path.getsize(file) <= _LARGEST):
+        for piece, is_path in layout.split(Path(file).read_text(errors="replace").replace("\0", " ")):
+            if is_path and (target := layout.target(piece)):
+                draft.searched.add(os.path.dirname(target.file))
+                found[target.id] = draft.name(target)
+    return list(found.values())
+
+
+def add(draft: Draft, templates: Sequence[Template], programs: Sequence[str]) -> None:
     """Runs last, when it is known which files are read."""
-    layout = draft.layout
+    layout, earlier = draft.layout, len(draft.statements)
     for template in {each.output: each for each in templates}.values():
         own = not draft.reply.is_cmakes(template.input) and not layout.is_generated(template.input)
         if not own or template.output in draft.made:
@@ -27,10 +40,92 @@ def add(draft: Draft, templates: Sequence[Template]) -> None:
             draft.note(_origin(draft, template.input), f"{template.output} is no longer rewritten: it is a source")
         elif template.output in draft.wanted or not template.output.endswith((".cmake", ".pc", "/CMakeLists.txt")):
             _configured(draft, template)
-    for path, where in list(draft.wanted.items()):
-        for file in _headers(path) if os.path.isdir(path) else [path]:
-            if file not in draft.made and os.path.isfile(file) and not layout.target(file):
-                _captured(draft, file, _origin(draft, file, where))
+    files: dict[str, Location | None] = {}
+    for path, where in draft.wanted.items():
+        found = _headers(path) if os.path.isdir(path) else [path]
+        files |= {file: where for file in found if os.path.isfile(file) and file not in files}
+    originals = leftovers.originals(layout, draft.calls)
+    for file, reader in (files | {file: None for file in draft.left if file not in files}).items():
+        if file in draft.made or layout.target(file) or not os.path.lexists(file):
+            continue
+        real = os.path.realpath(file)
+        if os.path.isdir(file) and any(paths.within(path, file) for path in (*files, *draft.made)):
+            if os.path.islink(file):
+                draft.note(_origin(draft, file), "a link that becomes a folder of the files that the build names", file)
+        elif original := originals.get(file, real if os.path.isfile(real) and not layout.is_generated(real) else ""):
+            _copied(draft, original, file)
+        elif os.path.islink(file):
+            _linked(draft, file)
+        elif os.path.isdir(file):
+            directory = layout.directory(file)
+            draft.add(directory, FILES, Call("b.write_file", [draft.output(directory, f"{file}/.keep"), ""]))
+        elif reader or os.path.getsize(file) <= _LARGEST:
+            _captured(draft, file, _origin(draft, file, reader))
+        else:
+            draft.note(
+                _origin(draft, file), "left out, since it is large, though CMake wrote it while configuring", file
+            )
+    _await(draft, earlier, programs)
+
+
+def _await(draft: Draft, earlier: int, programs: Sequence[str]) -> None:
+    """What takes a command is not there after `gen`, so the `earlier` statements that may read it wait for it."""
+    if programs or draft.late:
+        name = "configured-files"
+        if tests := [each.call for each in draft.statements if each.section == TESTS]:
+            needs = [*programs, *(draft.location(0, file) for file in draft.late)]
+            draft.add(0, TARGETS, Call("b.interface_library", [name], {"needs": needs}))
+        for call in tests:
+            call.keywords["needs"] = [*call.keywords.get("needs", ()), name]
+    # A link to something that is built may itself wait for these statements.
+    ready = [f for f in draft.late if not (os.path.islink(f) and draft.layout.is_generated(os.path.realpath(f)))]
+    searched = [
+        file
+        for file in ready
+        if os.path.isdir(file) and any(paths.within(file, path) or paths.within(path, file) for path in draft.wanted)
+    ]
+    for each in draft.statements[:earlier]:
+        is_loose = each.call.function == "b.command" and "cwd" in each.call.keywords
+        key, files = ("inputs", ready) if is_loose else ("needs", searched if each.section == TARGETS else [])
+        if files:
+            listed = each.call.keywords.get(key, [])
+            added = (draft.location(each.directory, file) for file in files)
+            each.call.keywords[key] = [*listed, *(file for file in added if file not in listed)]
+
+
+def _copied(draft: Draft, source: str, file: str) -> None:
+    """A copy that follows its source. Text is written by `gen`, so that it is there for every compile."""
+    directory, content = draft.layout.directory(file), Path(source).read_bytes()
+    path = draft.location(directory, source)
+    if b"\0" in content or (os.access(file, os.X_OK) and file.rpartition(".")[2] not in EXTENSIONS):
+        return _by_command(draft, ["cp", "-f", path], file)
+    whole = f"({flat(path)})" if " / " in flat(path) else flat(path)
+    errors = "" if content.decode(errors="ignore").encode() == content else 'errors="surrogateescape"'
+    text = Code(f"{whole}.read_bytes().decode({errors})")
+    draft.add(directory, FILES, Call("b.write_file", [draft.output(directory, file), text]))
+    draft.made.add(file)
+
+
+def _linked(draft: Draft, link: str) -> None:
+    directory, real = draft.layout.directory(link), os.path.realpath(link)
+    if target := draft.layout.target(real):
+        _by_command(draft, ["ln", "-sfn", draft.path(directory, target.file)], link, absolute=True)
+    elif any(paths.within(path, real) for path in (*draft.made, *draft.left)) or (
+        os.path.isdir(real) and not draft.layout.is_generated(real)
+    ):
+        to = draft.text(directory, real) if os.path.isdir(real) else draft.location(directory, real)
+        _by_command(draft, ["ln", "-sfn", to], link, absolute=True)
+    else:
+        draft.note(_origin(draft, link), "a link that is left out, since nothing makes what it points to", link)
+
+
+def _by_command(draft: Draft, argv: list[object], file: str, absolute: bool = False) -> None:
+    """With a `cwd`, a command gets absolute paths."""
+    directory = draft.layout.directory(file)
+    keywords = {"outputs": [draft.output(directory, file)], "cwd": Code("b.gen_dir") if absolute else None}
+    draft.add(directory, COMMANDS, Call("b.command", [[*argv, draft.location(directory, file)]], keywords))
+    draft.made.add(file)
+    draft.late.append(file)
 
 
 def _configured(draft: Draft, template: Template) -> None:
@@ -38,6 +133,8 @@ def _configured(draft: Draft, template: Template) -> None:
     if not os.path.isfile(template.output):
         return
     text, result = Path(template.input).read_bytes(), Path(template.output).read_bytes()
+    if "COPYONLY" in template.options:
+        return _copied(draft, template.input, template.output) if text == result else None
     at_only, directory = "@ONLY" in template.options, draft.layout.directory(template.build)
     input, output = draft.input(directory, template.input), draft.output(directory, template.output)
     truths = {name: _TRUTH.get(value.upper(), value) for name, value in template.values.items()}
@@ -51,9 +148,7 @@ def _configured(draft: Draft, template: Template) -> None:
             call = Call("b.configure_file", [input, output, spelt], {"at_only": at_only or None})
             break
     else:
-        if text != result:
-            return
-        call = Call("b.command", [["cp", *(draft.path(directory, p) for p in template[:2])]], {"outputs": [output]})
+        return
     draft.add(directory, FILES, call)
     draft.made.add(template.output)
 
@@ -69,12 +164,17 @@ def _captured(draft: Draft, file: str, where: Location) -> None:
     try:
         content = Path(file).read_bytes().decode()
     except UnicodeDecodeError:
+        content = "\0"
+    if "\0" in content:
         draft.note(where, "left out, since it is not UTF-8 text, though CMake wrote it while configuring", name)
         return
     output, text = draft.output(directory, file), draft.text(directory, content)
     if isinstance(text, str) and len(text) > _LONGEST:
         draft.files[os.path.normpath(f"{draft.layout.folders[directory]}/captured/{output}")] = text
         text = Code(f'(Path(__file__).parent / {literal("captured/" + output)}).read_text("utf-8")')
+    if os.access(file, os.X_OK) and file.rpartition(".")[2] not in EXTENSIONS:  # `write_file` gives no permissions.
+        output = draft.output(directory, f"{file}.text")
+        _by_command(draft, ["install", "-m755", draft.location(directory, f"{file}.text")], file)
     draft.add(directory, FILES, Call("b.write_file", [output, text]))
     draft.made.add(file)
     draft.note(where, "written with the text that CMake gave it this time", name)
@@ -83,7 +183,12 @@ def _captured(draft: Draft, file: str, where: Location) -> None:
 def _origin(draft: Draft, file: str, otherwise: Location | None = None) -> Location:
     """The line of the project that names a file."""
     for call in draft.calls:
-        ours = call.command in ("file", "configure_file") and not draft.reply.is_cmakes(call.where.file)
-        if ours and any(word == file or file.endswith(f"/{word}") for word in call.args[:3]):
+        ours = call.command in ("file", "configure_file", "execute_process")
+        words = call.args if call.command == "execute_process" else call.args[:3]
+        if (
+            ours
+            and any(w == file or file.endswith(f"/{w}") for w in words)
+            and not draft.reply.is_cmakes(call.where.file)
+        ):
             return call.where
     return otherwise or Location(paths.join(draft.reply.source_dir, "CMakeLists.txt"))

@@ -2,10 +2,9 @@
 
 import os
 import re
-import shlex
 from collections.abc import Collection, Iterable, Mapping
 
-from pybuild.importer import links
+from pybuild.importer import links, shell
 from pybuild.importer.compiles import Meaning
 from pybuild.importer.dependencies import Dependencies
 from pybuild.importer.layout import Layout
@@ -68,7 +67,7 @@ class Linkage:
         return links.parse(words, self._reply.build_dir, [*self._toolkit, *self._host])
 
     def _direct(self, target: Target, key: str) -> list[Item]:
-        words = [word for entry in target.data.get(key, ()) for word in shlex.split(entry.get("fragment", ""))]
+        words = [word for entry in target.data.get(key, ()) for word in shell.split(entry.get("fragment", ""))]
         return self._items(self._parse(word if re.search(r"^-|/", word) else f"-l{word}" for word in words))
 
     def _items(self, link: links.Link) -> list[Item]:

@@ -1,6 +1,7 @@
 """`import-cmake`: configure, read, draft, write, and compare the result with CMake's build."""
 
 import os
+import re
 import shlex
 import shutil
 import tempfile
@@ -22,6 +23,7 @@ from pybuild.importer import (
     compiles,
     definitions,
     edges,
+    exports,
     generated,
     installs,
     packages,
@@ -43,6 +45,7 @@ from pybuild.tools.gnu import OPTIMISATION
 _TRACED = {
     *("add_library", "add_executable", "add_custom_target", "add_custom_command", "configure_file", "file"),
     *("find_package", "pkg_check_modules", "install", "project", "set", "write_basic_package_version_file"),
+    *("execute_process", "set_property", "set_target_properties", *exports.COMMANDS),
 }
 
 
@@ -75,10 +78,13 @@ def _configure(program: str, source: str, defines: Sequence[str], output: str, s
     ninja = find_ninja(os.get_exec_path())
     # Release is pybuild's default. A later -D replaces it.
     args = ["-S", source, "-G", "Ninja", f"-DCMAKE_MAKE_PROGRAM={ninja}", "-DCMAKE_BUILD_TYPE=Release"]
-    cmake.configure(program, build_dir, [*args, *(f"-D{define}" for define in defines), *trace.flags(log)])
+    unused = cmake.configure(program, build_dir, [*args, *(f"-D{define}" for define in defines), *trace.flags(log)])
     reply = Reply(build_dir)
     calls = [call for call in trace.read(log, _TRACED) if call.command != "set" or not reply.is_cmakes(call.where.file)]
-    return Draft(Layout(reply, output), calls, edges.read(build_dir))
+    draft = Draft(Layout(reply, output), calls, edges.read(build_dir))
+    if typos := [name for name in unused if any(re.match(f"{re.escape(name)}[:=]", each) for each in defines)]:
+        draft.note(Location(f"{source}/CMakeLists.txt"), "nothing in the project reads these -D variables", *typos)
+    return draft
 
 
 def _options(reply: Reply, defines: Sequence[str]) -> list[str]:
@@ -106,6 +112,7 @@ def _fill(draft: Draft, program: str, request: Request) -> None:
     flags = [flag for key in ("link_flags", "c_flags", "cxx_flags") for flag in compiles.paired(options[key])]
     linkage = Linkage(draft.layout, dependencies, probed.exports, flags)
 
+    programs = generated.named_programs(draft)
     commands.add(draft)
     tests.add(draft, cmake.tests(reply.build_dir, [each.file for each in reply.own if each.kind == "executable"]))
     sharing.hoist(draft, usages)
@@ -113,7 +120,7 @@ def _fill(draft: Draft, program: str, request: Request) -> None:
     for id, each in usages.items():
         targets.add(reply.targets[id], each)
     installs.add(draft)
-    generated.add(draft, probed.templates)
+    generated.add(draft, probed.templates, programs)
 
 
 def _choices(request: Request) -> Choices:

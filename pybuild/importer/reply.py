@@ -2,14 +2,13 @@
 
 import json
 import re
-import shlex
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pybuild import paths
 from pybuild.errors import BuildError, Location
-from pybuild.importer import cmake
+from pybuild.importer import cmake, shell
 
 LANGUAGES = {"C": "c", "CXX": "cxx", "CUDA": "cuda", "ASM": "asm"}
 KINDS = {
@@ -64,7 +63,7 @@ class Target:
 
     def link_words(self, wanted: Callable[[Any], bool] = bool) -> list[str]:
         fragments = self.data.get("link", {}).get("commandFragments", ())
-        return [word for entry in fragments if wanted(entry) for word in shlex.split(entry["fragment"])]
+        return [word for entry in fragments if wanted(entry) for word in shell.fragment(entry["fragment"])]
 
 
 class Directory(NamedTuple):
@@ -109,7 +108,9 @@ class Reply:
         self.own = [target for target in self.targets.values() if not target.imported]
         self._drop_nvcc_flags()
         self.standards = self._default_standards()
-        self.relocatable = self._relocatable() if "CUDA" in self.compilers else set()
+        self.relocatable = set(self._compiled_with("rdc=true|dc"))
+        # The targets that stop at device code, with the command of each source.
+        self.device_only = self._compiled_with("ptx|cubin|fatbin|optix-ir")
 
     def implicit(self, key: str, language: str = "") -> list[str]:
         """The folders that one compiler, or any, searches by itself."""
@@ -142,9 +143,12 @@ class Reply:
         text = "".join(file.read_text(errors="replace") for file in files)
         return dict(re.findall(r'CMAKE_(\w+)_STANDARD_COMPUTED_DEFAULT "(\d+)"', text))
 
-    def _relocatable(self) -> set[str]:
-        """The targets with relocatable device code. The File API leaves that flag out."""
-        database = Path(self.build_dir, "compile_commands.json")
-        entries = json.loads(database.read_text(errors="surrogateescape")) if database.exists() else []
-        commands = (entry["command"] for entry in entries if re.search(r" -(rdc=true|dc) ", entry["command"]))
-        return {name for command in commands for name in re.findall(r"CMakeFiles/([^/ ]+)\.dir/", command)}
+    def _compiled_with(self, flags: str) -> dict[str, dict[str, str]]:
+        """The commands that have one of these flags of nvcc, which the File API leaves out, by target and source."""
+        database, found = Path(self.build_dir, "compile_commands.json"), dict[str, dict[str, str]]()
+        if "CUDA" in self.compilers and database.exists():
+            for entry in json.loads(database.read_text(errors="surrogateescape")):
+                if re.search(f" -({flags}) ", entry["command"]):
+                    name = re.findall(r"CMakeFiles/([^/ ]+)\.dir/", entry["command"])[-1]
+                    found.setdefault(name, {})[entry["file"]] = entry["command"]
+        return found

@@ -25,6 +25,7 @@ _TOOLS = {
 }
 _WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s"'\\])+""")
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\$`])*\"""")
+_PIECE = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""")
 _SYNTAX = re.compile(r"[|&;<>()$`*?~]")
 
 
@@ -32,6 +33,21 @@ class Line(NamedTuple):
     argv: list[str]
     cwd: str
     stdout: str
+
+
+def split(text: str) -> list[str]:
+    """The words that a shell would find. `shlex` alone keeps the backslash of a `$` or backquote in double quotes."""
+
+    def plain(match: re.Match[str]) -> str:
+        quoted = match[0]
+        return re.sub(r"\\([$`])|(\\.)", r"\1\2", quoted) if quoted[0] == '"' else quoted
+
+    return shlex.split(_PIECE.sub(plain, text))
+
+
+def fragment(text: str) -> list[str]:
+    """The words of flags as CMake reports them, still escaped for Ninja or Make."""
+    return split(text.replace("$$", "$"))
 
 
 def without_cmake(argv: list[str]) -> list[str]:
@@ -48,21 +64,21 @@ def parse(text: str, cwd: str, has_path: Callable[[str], bool]) -> Line:
         else:
             commands[-1].append(word)
     if commands[0][:1] == ["cd"] and len(commands) > 1:
-        cwd = shlex.split(commands.pop(0)[1])[0]
+        cwd = split(commands.pop(0)[1])[0]
     # CMake rewrites a depfile for Ninja's sake.
     commands = [without_cmake(words) for words in commands if "cmake_transform_depfile" not in words]
 
     words, stdout = commands[0], ""
     if len(words) > 2 and words[-2] == ">":
-        words, stdout = words[:-2], paths.join(cwd, shlex.split(words[-1])[0])
-    if len(commands) == 1 and not any(map(_has_syntax, words)):
-        return Line(shlex.split(" ".join(words)), cwd, stdout)
+        words, stdout = words[:-2], paths.join(cwd, split(words[-1])[0])
+    if len(commands) == 1 and not any(map(_has_syntax, words)) and not re.match(r"\w+=", words[0]):
+        return Line(split(" ".join(words)), cwd, stdout)
 
     # Paths go to the script as arguments, so that no folder's name needs quoting.
     values: list[str] = []
 
     def spelt(word: str) -> str:
-        if _has_syntax(word) or not has_path(value := shlex.split(word)[0]):
+        if _has_syntax(word) or not has_path(value := split(word)[0]):
             return word
         values.extend([] if value in values else [value])
         return f'"${{{values.index(value) + 1}}}"'

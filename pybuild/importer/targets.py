@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from pybuild.importer import settings
-from pybuild.importer.compiles import Meaning
+from pybuild import paths
+from pybuild.importer import device, runpaths, settings, shell
+from pybuild.importer.compiles import FOR_NVLINK, Meaning
 from pybuild.importer.dependencies import Dependencies
-from pybuild.importer.draft import TARGETS, Draft
+from pybuild.importer.draft import COMMANDS, TARGETS, Draft
 from pybuild.importer.linkage import Linkage
 from pybuild.importer.reply import LANGUAGES, Target
-from pybuild.importer.syntax import Call, Ref
+from pybuild.importer.syntax import Call, Code, Ref
 from pybuild.importer.usage import Usage
 from pybuild.load.sources import EXTENSIONS
 
@@ -31,6 +32,7 @@ class Targets:
         self._links = {edge.outputs[0]: edge for edge in draft.edges if "_LINKER__" in edge.rule}
         self._default = built_by_default(draft)
         self._declared = draft.custom | dependencies.of.keys()
+        self._run_paths = runpaths.flags(draft)
 
     def add(self, target: Target, usage: Usage) -> None:
         draft, uses = self._draft, self._dependencies.of[target.id]
@@ -49,6 +51,11 @@ class Targets:
             call = Call("b.interface_library", [draft.name(target)], found | {"needs": self._needs(target)})
             return draft.add(target.directory, TARGETS, call, target.id)
 
+        if target.name in draft.reply.device_only:
+            found = keywords(public | usage.interface, uses.public + uses.interface)
+            call = Call("b.interface_library", [draft.name(target)], found | {"needs": self._device_code(target)})
+            return draft.add(target.directory, TARGETS, call, target.id)
+
         if any(each["type"] == "CXX_MODULES" for each in target.data.get("fileSets", ())):
             draft.note(draft.where(target), f"the C++ modules of '{target.name}' become plain sources")
         private["toolkit"] = any(
@@ -57,7 +64,11 @@ class Targets:
         implicit = target.link_words(lambda entry: "backtrace" not in entry)
         if "-lcudart" in implicit:
             private["cuda_runtime"] = "shared"
-        found = self._file(target) | keywords(private, uses.private)
+        for_nvlink = filter(FOR_NVLINK.match, device.link_options(draft.reply, target, draft.edges))
+        private["cuda_flags"] = (*private.get("cuda_flags", ()), *for_nvlink)
+        unlinked = [id for id in uses.objects if draft.reply.targets[id].name in draft.reply.device_only]
+        found = self._file(target) | keywords(private, uses.private + unlinked)
+        found["link_flags"] = found.get("link_flags", []) + self._run_paths.get(target.id, [])
         for key, meaning, ids in (("public", public, uses.public), ("interface", usage.interface, uses.interface)):
             if exported := keywords(meaning, ids):
                 found[key] = Call("Settings", [], exported)
@@ -65,8 +76,41 @@ class Targets:
         found["needs"] = self._needs(target)
         found["default"] = None if target.id in self._default else False
         method = _METHODS.get(target.kind, f"b.{target.kind}_library")
-        sources = self._sources(target, usage) + [Ref(id, strict=True) for id in uses.objects]
+        sources = self._sources(target, usage) + [Ref(id, strict=True) for id in uses.objects if id not in unlinked]
         draft.add(target.directory, TARGETS, Call(method, [draft.name(target), sources], found), target.id)
+
+    def _device_code(self, target: Target) -> list[Any]:
+        """Adds a command for each source that is compiled to PTX or the like. Returns their outputs."""
+        draft, directory, where = self._draft, target.directory, self._draft.where(target)
+        commands, made = draft.reply.device_only[target.name], []
+        if lost := [path for path, group in target.sources.items() if group is not None and path not in commands]:
+            draft.note(where, f"the host sources of '{target.name}' are left out", *map(os.path.basename, lost))
+        if awaited := [draft.reply.targets[id].name for id in target.ids("orderDependencies")]:
+            draft.note(where, f"'{target.name}' no longer waits for", *awaited)
+        headers = [path for path, group in target.sources.items() if group is None and draft.layout.is_generated(path)]
+        for source, line in commands.items():
+            words = shell.fragment(line)
+            output = paths.join(draft.reply.build_dir, words[-1])
+            flags = [word for word in words[1:-2] if word != source]
+            named = (piece for word in flags for piece, is_path in draft.layout.split(word) if is_path)
+            for path in (source, *headers, *named):
+                draft.want(path, where)
+            argv = [
+                Code("b.cuda.path"),
+                *(draft.text(directory, flag) for flag in flags),
+                draft.path(directory, source),
+            ]
+            argv += ["-MD", "-MF", draft.location(directory, f"{output}.d"), "-o", draft.location(directory, output)]
+            found = {
+                "inputs": [draft.input(directory, path) for path in headers],
+                "outputs": [draft.output(directory, output)],
+                "depfile": draft.output(directory, f"{output}.d"),
+                "default": None if target.id in self._default else False,
+            }
+            draft.add(directory, COMMANDS, Call("b.command", [argv], found))
+            draft.made.add(output)
+            made.append(draft.location(directory, output))
+        return made
 
     def _sources(self, target: Target, usage: Usage) -> list[Any]:
         draft, where = self._draft, self._draft.where(target)
@@ -115,8 +159,10 @@ class Targets:
             found = {"version": version or None, "soversion": soversion if soversion != version.split(".")[0] else None}
         for phase in ("PRE_LINK", "POST_BUILD"):
             if step and (line := step.variables.get(phase, ":")) != ":" and not _DISCOVERY.search(line):
-                command = line.partition(" && ")[2].replace(draft.reply.cache["CMAKE_COMMAND"], "cmake")
-                draft.note(draft.where(target), f"the {phase} step of '{target.name}' is left out: {command}")
+                command = " && ".join(each for each in line.split(" && ")[1:] if each != f"cd {draft.reply.build_dir}")
+                command = command.replace(draft.reply.cache["CMAKE_COMMAND"], "cmake")
+                kinds = " and ".join(self._phases(target, phase))
+                draft.note(draft.where(target), f"the {kinds} step of '{target.name}' is left out: {command}")
         usual = _FILES[target.kind].format(draft.name(target))
         matters = os.path.dirname(target.file) in draft.searched and target.kind != "static"
         if (matters or self._file_names[name] > 1) and draft.layout.is_generated(target.file):
@@ -124,6 +170,12 @@ class Targets:
         elif name != os.path.basename(usual):
             found["output"] = f"{os.path.dirname(usual)}/{name}"
         return found
+
+    def _phases(self, target: Target, phase: str) -> list[str]:
+        """What the project called a phase. For Ninja, CMake runs PRE_BUILD steps with the PRE_LINK ones."""
+        calls = (call.words for call in self._draft.calls if call.command == "add_custom_command")
+        said = {word for words in calls if words[:2] == ["TARGET", target.name] for word in words[2:3]}
+        return sorted(said & {"PRE_BUILD", phase} if phase == "PRE_LINK" else ()) or [phase]
 
     def _needs(self, target: Target) -> list[Ref]:
         declared = self._declared

@@ -52,7 +52,7 @@ def _test(draft: Draft, directory: int, name: str, argv: list[str], properties: 
     folders |= {cwd} if layout.is_generated(cwd) and any(word.startswith("./") for word in argv) else set()
     draft.searched |= folders
     needs = [Ref(t.id) for t in draft.reply.own if t.kind == "executable" and os.path.dirname(t.file) in folders]
-    has_files = folders or any(os.path.dirname(path) == cwd for path in draft.configured | draft.made)
+    has_files = folders or draft.left or any(os.path.dirname(path) == cwd for path in draft.configured | draft.made)
 
     program, *args = draft.program(directory, argv[0]), *(draft.argument(directory, word) for word in argv[1:])
     if properties.get("WILL_FAIL"):

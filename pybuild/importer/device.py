@@ -1,0 +1,39 @@
+"""The options of device links, which the File API leaves out."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from pybuild import paths
+from pybuild.importer import compiles, shell
+from pybuild.importer.edges import Edge
+from pybuild.importer.reply import Reply, Target
+
+# CMake's own plumbing, and what it passes on to the host's linker.
+_NOT_DEVICE = re.compile(
+    r"[^-].*|-(shared|dlink|Wno-deprecated-gpu-targets|(l(?!ineinfo|to)|L|Xlinker|-options-file).*)"
+)
+
+
+def link_options(reply: Reply, target: Target, edges: Sequence[Edge]) -> list[str]:
+    """The options of a target's device link, less those that only come with compiling."""
+    folder = f"{reply.directories[target.directory].build}/CMakeFiles/{target.name}.dir"
+    script = Path(folder, "dlink.txt")  # Where a Makefile keeps the command.
+    lines = [script.read_text(errors="surrogateescape")] if script.exists() else []
+    for edge in edges:
+        if "_DEVICE_LINKER__" in edge.rule and paths.within(edge.outputs[0], folder):
+            lines += [edge.variables.get(key, "") for key in ("LANGUAGE_COMPILE_FLAGS", "LINK_FLAGS")]
+    if not lines:
+        return []
+    groups = (group for each in reply.own for group in each.groups if group["language"] == "CUDA")
+    fragments = {entry["fragment"] for group in groups for entry in group.get("compileCommandFragments", ())[:1]}
+    usual = {
+        flag for text in fragments for flag in options(shell.fragment(text)) if not compiles.FOR_NVLINK.match(flag)
+    }
+    return [flag for flag in options(shell.split(" ".join(lines))) if flag not in usual]
+
+
+def options(words: list[str]) -> list[str]:
+    flags = compiles.parse(words, "cuda", "/").get("cuda_flags", ())
+    for_nvlink = filter(compiles.FOR_NVLINK.match, compiles.paired(words))
+    return [*(flag for flag in flags if not _NOT_DEVICE.fullmatch(flag)), *for_nvlink]
