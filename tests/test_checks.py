@@ -13,6 +13,7 @@ def answers(project, questions, *args):
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_answers(project, compiler):
+    need("pkg-config"), need("/usr/include/zlib.h")
     questions = {
         'header("cstddef")': True,
         'header("cstddef", language="c")': False,

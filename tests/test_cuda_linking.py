@@ -1,5 +1,6 @@
 """Relocatable device code, link-time optimisation, and the toolkit's libraries."""
 
+import os
 import pytest
 from cuda_support import dynamic, images, toolkit
 from support import need, need_gpu
@@ -266,3 +267,12 @@ def test_native_code_runs_from_a_shared_library(project):
     project.gen("-D", "cuda_archs=native")
     project.build()
     assert project.output("app") == "42"
+
+
+def test_the_device_link_is_told_where_the_device_runtime_is(project):
+    """PyPI's nvcc 13.0 does not know, and device LTO fails without it."""
+    need_cuda()
+    project.define('b.executable("app", ["app.cu"], cuda_rdc=True)', {"app.cu": ""})
+    (link,) = (step for step in project.steps() if step["kind"] == "device-link")
+    (folder,) = (arg[2:] for arg in link["arguments"] if arg.startswith("-L"))
+    assert "libcudadevrt.a" in os.listdir(folder)

@@ -210,7 +210,7 @@ def test_awkward_text_line_directives_and_the_listing(project):
     project.build()
     entries = json.loads((project.build_dir / "compile_commands.json").read_text())
     assert [entry["file"] for entry in entries] == [f"{project.source}/dé jà/a b.cu"]
-    assert not any("python" in step["command"].replace(str(project.source), "") for step in project.steps())
+    assert not any(re.search(r"\bpython[\d.]*(?![\w./])", step["command"]) for step in project.steps())
 
 
 def test_clang_as_the_host_compiler(project):

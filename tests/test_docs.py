@@ -15,6 +15,20 @@ FILE_NAME = re.compile(r"(?:#|//) ([\w./-]+\.\w+)\n")
 RUN_ELSEWHERE = re.compile(r"^(scripts/|python benchmarks/|pip install git\+).*", re.MULTILINE)
 # These pages need a special compiler or server, so the tests of their feature run their examples.
 OWN_TESTS = {"wheels", "sycl"}
+NEEDS = {
+    "answers": ["dot"],
+    "caches": ["ccache"],
+    "importing": ["make"],
+    "install": ["nvcc", "pkg-config", "/usr/include/zlib.h"],
+    "packages": [
+        "pkg-config",
+        "/usr/include/zlib.h",
+        "/usr/include/eigen3",
+        "/usr/include/boost",
+        "/usr/include/gtest",
+    ],
+    "platforms": ["aarch64-linux-gnu-g++", "qemu-aarch64"],
+}
 PAGES = [
     page
     for page in (REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md")))
@@ -25,6 +39,8 @@ PAGES = [
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_examples(project, page):
     blocks = BLOCK.findall(page.read_text())
+    for tool in NEEDS.get(page.stem, ()):
+        need(tool)
     if any(".cu" in text for _, text in blocks):
         need_cuda()
     if (extra := TESTS / "examples" / page.stem).exists():

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import REPOSITORY, TESTS, Project, need, need_cuda
+from support import REPOSITORY, TESTS, Project, need
 
 SAME = "with CMake's: no differences"
 HEAD = "cmake_minimum_required(VERSION 3.24)\nproject(small VERSION 1.0 LANGUAGES C)\nenable_testing()\n"
@@ -48,6 +48,7 @@ def imported(project, lists, files=None, *args):
 @pytest.fixture(scope="module")
 def shapes(tmp_path_factory):
     """A project with a little of everything, imported into a folder beside it, and configured by CMake too."""
+    need("make")
     top = tmp_path_factory.mktemp("import")
     source, ported = Project(top / "the shapes").copy(TESTS / "cmake/host"), Project(top / "ported")
     before = tree(source.source)
@@ -115,7 +116,7 @@ def test_compare_catches_another_compiler(shapes):
 
 
 def test_cuda(project):
-    need_cuda()
+    need("nvcc")  # CMake looks only on PATH.
     assert SAME in project.copy(TESTS / "cmake/cuda").pybuild("import-cmake", ".")
     found = definitions(project)
     assert 'cuda_archs=["80-real", "90"]' in found["BUILD.py"]
@@ -136,7 +137,7 @@ def test_cuda(project):
 
 
 def test_architectures_given_as_flags(project):
-    need_cuda()
+    need("nvcc")  # CMake looks only on PATH.
     lists = """
         set(CMAKE_CUDA_ARCHITECTURES OFF)
         enable_language(CUDA)
@@ -154,7 +155,7 @@ def test_architectures_given_as_flags(project):
 
 def test_a_toolkit_library_by_its_bare_name(project):
     """CMake searches the toolkit's folders before the system's, and pybuild must link the same file."""
-    need_cuda()
+    need("nvcc")  # CMake looks only on PATH.
     project.write({"system/libcudart.so": "", "kernel.cu": "__global__ void kernel() {}"})
     project.env["LIBRARY_PATH"] = str(project.source / "system")
     lists = "enable_language(CUDA)\nadd_executable(app main.c kernel.cu)\ntarget_link_libraries(app cudart)"
@@ -195,7 +196,7 @@ def test_wrong_folders(project):
     assert "holds no CMakeLists.txt" in project.pybuild("import-cmake", ".", status=1)
     assert "is not a CMake build folder" in project.define("pass").pybuild("compare", ".", status=1)
     assert tree(project.source) == ["BUILD.py"]
-    project.write({"CMakeLists.txt": "project(inside NONE)"}).run(need("cmake"), ".")
+    project.write({"CMakeLists.txt": "project(inside NONE)"}).run(need("cmake"), "-G", "Ninja", ".")
     assert "CMake builds in the source folder" in project.pybuild("compare", ".", status=1)
 
 
@@ -542,7 +543,7 @@ def test_files_made_while_configuring(project):
 
 
 def test_device_code_and_device_link_options(project):
-    need_cuda()
+    need("nvcc")  # CMake looks only on PATH.
     lists = """
         set(CMAKE_CUDA_ARCHITECTURES 80-virtual)
         enable_language(CUDA)
@@ -559,6 +560,7 @@ def test_device_code_and_device_link_options(project):
     project.build("embed")
     assert ".target sm_80" in (project.build_dir / "gen/text").read_text()
 
+    need("make")
     project.run(need("cmake"), "-B", "../cmake", "-G", "Unix Makefiles", "-DCMAKE_BUILD_TYPE=Release")
     project.edit("BUILD.py", '"-ptx"', '"-c"')
     project.edit("BUILD.py", "-Xnvlink=--verbose", "-lineinfo")

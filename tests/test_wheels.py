@@ -50,7 +50,8 @@ def wheel(project, **settings):
 
 def test_a_cuda_library_reaches_python_cmake_and_pkg_config(project, tmp_path):
     """The manual's example, built in isolation from its sdist."""
-    need_cuda()
+    need("nvcc")  # An isolated build does not see this Python's toolkit.
+    need("pkg-config"), need("/usr/include/zlib.h")
     clone = tmp_path / "clone"
     shutil.copytree(REPOSITORY / "pybuild", clone / "pybuild", ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md"):

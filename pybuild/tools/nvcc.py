@@ -145,6 +145,8 @@ class Nvcc:
         flags = [
             *gencode(selected),
             *(["-Xnvlink=--suppress-arch-warning"] if uneven else ()),
+            # PyPI's nvcc 13.0 looks for the device runtime in a lib64 that it does not have.
+            *(f"-L{folder}" for folder in self.toolkit.library_dirs[:1] if self.toolkit.tool.files),
             *self._to_host([*host_flags, *settings.flags.get("cuda_host_flags", ())]),
             *settings.flags.get("cuda_flags", ()),
         ]
