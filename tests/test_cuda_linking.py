@@ -1,6 +1,7 @@
 """Relocatable device code, link-time optimisation, and the toolkit's libraries."""
 
 import os
+
 import pytest
 from cuda_support import dynamic, images, toolkit
 from support import need, need_gpu

@@ -8,7 +8,7 @@ import tarfile
 import zipfile
 
 import pytest
-from support import REPOSITORY, TESTS, Project, need, need_cuda
+from support import REPOSITORY, TESTS, Project, need
 
 PLATFORM = sysconfig.get_platform().replace("-", "_")
 PYTHON = f"cp{sys.version_info.major}{sys.version_info.minor}"
