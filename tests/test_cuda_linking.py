@@ -272,8 +272,7 @@ def test_native_code_runs_from_a_shared_library(project):
 
 def test_the_device_link_is_told_where_the_device_runtime_is(project):
     """PyPI's nvcc 13.0 does not know, and device LTO fails without it."""
-    need_cuda()
-    project.define('b.executable("app", ["app.cu"], cuda_rdc=True)', {"app.cu": ""})
+    project.define('b.executable("app", ["app.cu"], cuda_rdc=True)', {"app.cu": ""}).gen(*toolkit("default"))
     (link,) = (step for step in project.steps() if step["kind"] == "device-link")
     (folder,) = (arg[2:] for arg in link["arguments"] if arg.startswith("-L"))
     assert "libcudadevrt.a" in os.listdir(folder)
