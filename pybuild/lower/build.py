@@ -47,9 +47,7 @@ def _ready(context: Context, nodes: list[Node], ready: dict[str, Sequence[str]])
     plan = context.plan
     own = [path for node in nodes for group in node.groups for path in filter(plan.made.__contains__, group.paths)]
     own += [name for node in nodes for name in context.buildable(node.needs)]
-    below = [
-        name for node in nodes for dep in plan.used[node.name] + node.interface.deps for name in ready.get(dep, ())
-    ]
+    below = [name for node in nodes for dep in plan.deps(node.name) for name in ready.get(dep, ())]
     inputs = tuple(dict.fromkeys(own + below))
     if len(inputs) <= 1:
         return inputs

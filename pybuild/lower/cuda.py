@@ -119,7 +119,7 @@ def _stubs(context: Context, node: Node) -> list[str]:
     packages = [name for name in ("package:CUDA::cuda_driver", "package:CUDA::nvml") if name in nodes]
     if not packages or node.kind != "executable":
         return []
-    below = graph.postorder([node.name], lambda name: context.plan.used[name] + nodes[name].interface.deps)
+    below = graph.postorder([node.name], context.plan.deps)
     return [lib for name in packages if name in below for lib in nodes[name].interface.lists["libs"]]
 
 

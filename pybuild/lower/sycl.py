@@ -58,7 +58,7 @@ def loaded(context: Context, node: Node) -> Sequence[str]:
     plan, tools = context.plan, context.tools(node)
     if "sycl" not in tools.found or not tools.sycl.loaded:
         return ()
-    below = graph.postorder([node.name], lambda name: plan.used[name] + plan.nodes[name].interface.deps)
+    below = graph.postorder([node.name], plan.deps)
     uses_sycl = any(group.language == "sycl" for name in below for group in plan.nodes[name].groups)
     return tools.sycl.loaded if uses_sycl else ()
 

@@ -34,8 +34,12 @@ class Plan:
             for component in self.order
         ]
         shared = [name for name, node in nodes.items() if node.kind == "shared"]
-        self._pic = set(graph.postorder(shared, lambda name: self.used[name] + nodes[name].interface.deps))
+        self._pic = set(graph.postorder(shared, self.deps))
         self._behind = self._find_behind() if shared else {}
+
+    def deps(self, name: str) -> tuple[str, ...]:
+        """All that a target depends on directly, for itself or for its dependents."""
+        return self.used[name] + self.nodes[name].interface.deps
 
     def layers(self, node: Node, own: Layer = EMPTY) -> list[Layer]:
         """The layers of a compile in order, where `own` is that of its `Sources`."""

@@ -83,20 +83,17 @@ class Describer:
             if self.nodes[name].kind in ("object", "package"):
                 help = "export a library that holds or uses it"
                 raise BuildError(f"'{name}' builds no file that could be exported", help=help)
-        below = graph.postorder(self.export.targets, self._all_edges)
+        below = graph.postorder(self.export.targets, self.plan.deps)
         loaded = [name for name in below if self.nodes[name].kind == "shared"]
         for name in [*graph.postorder(self.export.targets, self._edges), *loaded]:
             self.layout.require(self.nodes[name], self.export.where)
-
-    def _all_edges(self, name: str) -> Sequence[str]:
-        return self.plan.used[name] + self.nodes[name].interface.deps
 
     def _edges(self, name: str) -> Sequence[str]:
         """The dependencies that a consumer sees."""
         node = self.nodes[name]
         if node.kind == "executable":
             return ()
-        return node.public.deps + node.interface.deps if node.kind == "shared" else self._all_edges(name)
+        return node.public.deps + node.interface.deps if node.kind == "shared" else self.plan.deps(name)
 
     def _is_outside(self, name: str) -> bool:
         return name in self.foreign or any(self._origin(self.nodes[name]))
@@ -127,7 +124,7 @@ class Describer:
         links = tuple(name for name in dict.fromkeys(self._edges(node.name)) if name not in uses)
         if not node.path:
             return Library(node.name, "interface", settings, uses, links)
-        below = graph.postorder(self.plan.used[node.name], self._all_edges) if node.kind == "shared" else ()
+        below = graph.postorder(self.plan.used[node.name], self.plan.deps) if node.kind == "shared" else ()
         return Library(
             node.name,
             node.kind,
