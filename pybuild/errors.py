@@ -49,6 +49,10 @@ class Warnings:
             print(f"{where or 'pybuild'}: warning: {text}", file=sys.stderr)
 
 
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
 def suggest(name: str, known: Iterable[str], otherwise: str = "") -> str:
     """Help for a misspelt name."""
     import difflib

@@ -11,7 +11,7 @@ from pybuild.config.names import ENVIRONMENT, canonical
 from pybuild.config.options import Options
 from pybuild.config.request import Request, choose, environment
 from pybuild.config.saved import Choices
-from pybuild.errors import Warnings
+from pybuild.errors import Warnings, count
 from pybuild.load.loader import load
 from pybuild.lower.build import lower
 from pybuild.resolve import native
@@ -90,10 +90,6 @@ def summary(build: Evaluated, seconds: float) -> str:
 
             rows.append(("Archs", " ".join(describe(arch for archs in used.values() for arch in archs))))
     targets = sum(node.kind != "package" for node in build.plan.nodes.values())
-    counts = f"{_count(targets, 'target')} and {_count(len(build.plan.declared.tests), 'test')}"
+    counts = f"{count(targets, 'target')} and {count(len(build.plan.declared.tests), 'test')}"
     place = f"{build.toolchain.machine.build_type}, in {os.path.relpath(build.choices.build_dir)}"
     return "\n".join([*(f"{name:6}{text}" for name, text in rows), f"Generated {counts} ({place}) in {seconds:.2f} s"])
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

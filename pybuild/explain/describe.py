@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from pybuild.errors import Location
+from pybuild.errors import Location, count
 from pybuild.explain import graph, lines
-from pybuild.explain.terminal import Json, at, count, place, short, table
+from pybuild.explain.terminal import Json, at, place, short, table
 from pybuild.generate import Evaluated
 from pybuild.model import File, Group, Layer, Node, Standard
 from pybuild.resolve.plan import LINKED, Plan

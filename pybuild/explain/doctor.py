@@ -13,10 +13,10 @@ from pybuild.config.names import BUILT_IN, VARIABLES
 from pybuild.config.options import Options
 from pybuild.config.request import DEFINITION, Request, choose, find_source
 from pybuild.config.saved import Choices
-from pybuild.errors import BuildError, Location, Warnings
+from pybuild.errors import BuildError, Location, Warnings, count
 from pybuild.explain import gpus, logs
 from pybuild.explain.gpus import Problem
-from pybuild.explain.terminal import Json, count
+from pybuild.explain.terminal import Json
 from pybuild.generate import Evaluated, evaluate
 from pybuild.run.ninja import find_ninja
 from pybuild.tools.file import ToolchainFile

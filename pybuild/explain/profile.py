@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from pybuild import paths
 from pybuild.action import Action
-from pybuild.errors import BuildError
+from pybuild.errors import BuildError, count
 from pybuild.explain.steps import Steps
-from pybuild.explain.terminal import Json, count, short, table
+from pybuild.explain.terminal import Json, short, table
 from pybuild.generate import Evaluated
 from pybuild.resolve import graph
 

@@ -23,10 +23,6 @@ def short(path: str, build_dir: str) -> str:
     return paths.spell(paths.join(build_dir, path), os.getcwd())
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def table(rows: Iterable[Sequence[str]], indent: int = 2, right: Sequence[int] = ()) -> Iterator[str]:
     """Aligned columns. One very long cell does not widen its column."""
     rows = list(rows)

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from pybuild import paths
 from pybuild.action import IN, OUT
-from pybuild.errors import BuildError, Location
+from pybuild.errors import BuildError, Location, count
 from pybuild.explain import describe
 from pybuild.explain.earlier import Earlier, difference
 from pybuild.explain.stale import Reason, Stale
 from pybuild.explain.steps import Steps
-from pybuild.explain.terminal import Json, at, count, place, short, table
+from pybuild.explain.terminal import Json, at, place, short, table
 from pybuild.generate import Evaluated
 from pybuild.model import PRIVATE
 from pybuild.resolve import graph

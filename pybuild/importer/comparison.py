@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pybuild import paths
 from pybuild.action import IN, Action
-from pybuild.errors import BuildError
+from pybuild.errors import BuildError, count
 from pybuild.generate import Evaluated
 from pybuild.importer import cmake, compiles, device, edges, links
 from pybuild.importer.compiles import PAIR, Meaning
@@ -32,11 +32,9 @@ class Comparison(NamedTuple):
 
     @property
     def summary(self) -> str:
-        count = sum(map(len, self.differences.values()))
-        compared = (
-            f"{_count(self.targets, 'target')}, {_count(self.sources, 'source')} and {_count(self.links, 'link')}"
-        )
-        return f"Compared {compared} with CMake's: {_count(count, 'difference') if count else 'no differences'}"
+        found = sum(map(len, self.differences.values()))
+        compared = f"{count(self.targets, 'target')}, {count(self.sources, 'source')} and {count(self.links, 'link')}"
+        return f"Compared {compared} with CMake's: {count(found, 'difference') if found else 'no differences'}"
 
 
 def describe(build_dir: str) -> Reply:
@@ -256,7 +254,3 @@ def _only(what: str, theirs: Sequence[str], ours: Sequence[str]) -> Iterator[str
 
 def _listed(items: Iterable[str]) -> str:
     return ", ".join(items).replace(PAIR, " ")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

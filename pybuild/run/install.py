@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from pybuild.errors import BuildError
+from pybuild.errors import BuildError, count
 from pybuild.lower.install import FILE
 from pybuild.write.folder import write_if_changed
 
@@ -31,7 +31,7 @@ def install(build_dir: str, prefix: str | None = None, destdir: str | None = Non
     listed = "".join(f"{os.path.join(prefix, place)}\n" for place in sorted([*files, *links]))
     write_if_changed(os.path.join(build_dir, MANIFEST), os.fsencode(listed))
     kept = len(files) + len(links) - changed
-    print(f"Installed {changed} file{'' if changed == 1 else 's'} in {root}" + (f"; {kept} up to date" if kept else ""))
+    print(f"Installed {count(changed, 'file')} in {root}" + (f"; {kept} up to date" if kept else ""))
 
 
 def _contents(build_dir: str, recorded: Any, root: str) -> tuple[dict[str, str], dict[str, str]]:
