@@ -15,9 +15,9 @@ from pybuild.importer.targets import built_by_default
 
 def add(draft: Draft) -> None:
     stamps = {_stamp(draft, target): target for target in draft.reply.own if not target.kind}
-    by_output = {path: edge for edge in draft.edges for path in edge.outputs}
+    by_output = {path: edge for edge in draft.reply.edges for path in edge.outputs}
     makers: dict[str, Call] = {}
-    for edge in draft.edges:
+    for edge in draft.reply.edges:
         is_custom = edge.rule == "CUSTOM_COMMAND" and not edge.outputs[0].endswith(".util")
         if is_custom and edge.outputs[0] not in stamps and (call := _for_files(draft, edge)):
             makers.update(dict.fromkeys(edge.outputs, call))

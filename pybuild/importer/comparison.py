@@ -11,15 +11,20 @@ from pybuild import paths
 from pybuild.action import IN, Action
 from pybuild.errors import BuildError, count
 from pybuild.generate import Evaluated
-from pybuild.importer import cmake, compiles, device, edges, links
-from pybuild.importer.compiles import PAIR, Meaning
+from pybuild.importer import cmake, compiles, device, links
+from pybuild.importer.compiles import Meaning
 from pybuild.importer.layout import Layout
 from pybuild.importer.reply import LANGUAGES, Reply, Target
+from pybuild.importer.shell import PAIR
 from pybuild.model import Node
 from pybuild.tools import archs
 
 _BUILT = ("executable", "static", "shared", "object")
+_DEVICE_CODE = ("-ptx", "-cubin", "-fatbin", "-optix-ir")
+# pybuild makes all that ends up in a shared library position-independent, and always names nvcc's host compiler.
+_ALWAYS_OURS = ("pic", "host_compiler")
 _ORDERED = ("includes", "system_includes", "precompiled_headers")
+_LOADING = re.compile(r"-rpath|^-Wl,-soname")
 _OPENMP = re.compile(r"(.*/lib)?(gomp|omp|iomp5|pthread)(\.a|\.so)?")
 _CUDA_RUNTIME = re.compile(r"(.*/lib)?(cudadevrt|rt|pthread|dl)(\.a|\.so)?")
 
@@ -82,8 +87,6 @@ class _Sides:
         }
         # Flags that do nothing. CMake leaves -pthread out where the C library has threads.
         self.idle = {"-O0", "-g0", *(["-pthread"] if reply.cache.get("CMAKE_HAVE_LIBC_PTHREAD") == "1" else [])}
-        has_edges = "CUDA" in reply.compilers and reply.cache["CMAKE_GENERATOR"] == "Ninja"
-        self.edges = edges.read(reply.build_dir) if has_edges else []
         self.actions: dict[str, list[Action]] = defaultdict(list)
         for action in build.lowered.actions:
             self.actions[action.target].append(action)
@@ -105,22 +108,29 @@ class _Sides:
         yield from _only("object libraries", objects, node.objects)
         if "link" in target.data:
             yield from self._link_differences(target, node)
-        if wanted := list(map(self._translate, device.link_options(self.reply, target, self.edges))):
+        if wanted := list(map(self._translate, device.link_options(self.reply, target))):
             steps = (action for action in self.actions[node.name] if "-dlink" in action.recipe.argv)
             given = [self._spell(flag) for action in steps for flag in device.options(_arguments(action))]
             yield from _only("device link", [flag for flag in wanted if flag not in given], ())
 
     def device_code_differences(self, target: Target) -> Iterator[str]:
-        """Some step must take each source to the same kind of file, such as PTX."""
+        """Some step must take each source to the same kind of file, such as PTX, with the same flags."""
         for source, command in self.reply.device_only[target.name].items():
-            path, kind = self._path(source), re.findall(r" (-(?:ptx|cubin|fatbin|optix-ir)) ", command)[-1]
-            if not any(path in each.inputs and kind in each.recipe.argv for each in self.build.lowered.actions):
+            path, kind = self._path(source), next(word for word in command.args if word in _DEVICE_CODE)
+            steps = (each for each in self.build.lowered.actions if path in each.inputs and kind in each.recipe.argv)
+            if not (step := next(steps, None)):
                 yield f"{self._short(path)}: only CMake compiles it with {kind}"
+                continue
+            theirs = self._their_compiles(target)[path]
+            words = [word for word in _arguments(step) if word != path]
+            meaning = compiles.parse(words, "cuda", self.build_dir, self.reply.implicit("includeDirectories"))
+            for difference in _compile_differences(theirs, self._plain(meaning, "CUDA", step.recipe.argv[0])):
+                yield self._short(f"{path}: {difference}")
 
     def _their_compiles(self, target: Target) -> dict[str, Meaning]:
         groups = []
         for group in target.groups:
-            meaning = compiles.of_group(self.reply, target, group)
+            meaning = compiles.of_group(self.reply, group)
             meaning = {k: tuple(map(self._translate, v)) if isinstance(v, tuple) else v for k, v in meaning.items()}
             compiler = self.reply.compilers[group["language"]].get("path", "")
             groups.append(self._plain(meaning, group["language"], compiler))
@@ -177,7 +187,7 @@ class _Sides:
         action = next(action for action in self.actions[node.name] if action.outputs[0] == node.path)
         own = self.reply.implicit("linkDirectories", target.data["link"]["language"])
         host = [*self.reply.implicit("linkDirectories", "CXX"), *self.reply.implicit("linkDirectories", "C")]
-        theirs = links.parse(target.link_words(), cwd, own)
+        theirs = links.parse(target.link_words(), cwd, own, self.reply.compile_flags)
         ours = links.parse(_arguments(action), self.build_dir, host or own)
         ours = ours._replace(libraries={k: v for k, v in ours.libraries.items() if self._spell(k) not in action.inputs})
         (their_files, their_flags), (our_files, our_flags) = (
@@ -185,13 +195,14 @@ class _Sides:
             self._link(ours, self._spell),
         )
         yield from _only("link", their_files, our_files)
+        our_flags = [flag for flag in our_flags if flag in their_flags or not links.is_for_code(flag)]
         yield from _only("link_flags", their_flags, our_flags)
 
     def _link(self, link: links.Link, spell: Callable[[str], str]) -> tuple[list[str], list[str]]:
         """A link's libraries and flags, less those that only come with a runtime."""
         files = [self._library(spell(file), file in link.whole) for file in link.libraries]
         # Each build points its programs at its own libraries.
-        flags = [spell(flag) for flag in link.flags if "-rpath" not in flag and flag not in self.idle]
+        flags = [spell(flag) for flag in link.flags if not _LOADING.search(flag) and flag not in self.idle]
         if any("cudart" in file for file in files):
             files = [file for file in files if not _CUDA_RUNTIME.fullmatch(file)]
         if "-fopenmp" in flags or any("omp" in os.path.basename(file) for file in filter(_OPENMP.fullmatch, files)):
@@ -241,8 +252,7 @@ def _compile_differences(theirs: Meaning, ours: Meaning) -> Iterator[str]:
             yield from _only(key, one, other)
             if key in _ORDERED and one != other and set(one) == set(other):
                 yield f"order of {key}: CMake has {_listed(one)}; pybuild has {_listed(other)}"
-        # pybuild makes all that ends up in a shared library position-independent, where CMake leaves it to luck.
-        elif (one or None) != (other or None) and (key != "pic" or one):
+        elif (one or None) != (other or None) and (key not in _ALWAYS_OURS or one):
             yield f"{key}: CMake has {one or 'none'}, pybuild has {other or 'none'}"
 
 

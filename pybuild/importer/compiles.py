@@ -6,28 +6,23 @@ Both builds are read through here, so two spellings of one thing come out equal.
 import os
 import re
 import shlex
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from pybuild import paths
 from pybuild.importer import shell
-from pybuild.importer.reply import LANGUAGES, Reply, Target
+from pybuild.importer.reply import LANGUAGES, Reply
+from pybuild.importer.shell import paired
 from pybuild.model import Arch
 from pybuild.tools import archs
 
 Meaning = dict[str, Any]  # Lists are tuples, and what is empty or off is left out.
 
-PAIR = "\0"  # Joins a flag to the argument that follows it, so that the two stay together.
 FLAGS = {"c": "c_flags", "asm": "c_flags", "cxx": "cxx_flags", "cuda": "cuda_flags"}
 STANDARDS = {"c": "c_std", "cxx": "cxx_std", "cuda": "cxx_std"}
 FOR_NVLINK = re.compile(r"(-Xnvlink|--nvlink-options)[\0=]")  # These do nothing in a compile.
 
-_TAKES_ONE = re.compile(
-    r"-(D|U|I|L|l|x|o|u|z|T|MF|MT|isystem|iquote|idirafter|isysroot|include|imacros|mllvm|arch|target|framework|X\w+)"
-    r"|-(ccbin|gencode|code|std|rdc|maxrregcount|t)|--(param|sysroot|generate-code|gpu-architecture|gpu-code|std)"
-    r"|--((compiler|ptxas|linker|nvlink)-options|compiler-bindir|maxrregcount|threads|default-stream|pre-include)"
-    r"|--?diag[-_](suppress|warn|error)"
-)
 _NVCC_NAMES = {
     "--generate-code": "-gencode",
     "--gpu-architecture": "-arch",
@@ -43,17 +38,10 @@ _FOR_HOST = re.compile(
 )
 # Plumbing, which changes nothing in the object.
 _IGNORED = re.compile(
-    r"-(c|MD|Winvalid-pch|fno-fat-lto-objects|forward-unknown-to-host-compiler|(x|o|MF|MT|ccbin)[\0=].*)"
+    r"-(c|MD|Winvalid-pch|fno-fat-lto-objects|forward-unknown-to-host-compiler|(x|o|MF|MT)[\0=].*)"
     r"|-(include|Xclang)\0.*(cmake_pch|/pch-c(xx)?-).*|-Xclang\0-(include|include-pch)"
 )
 _DRAFTS = {"0x": "11", "1y": "14", "1z": "17", "2a": "20", "2b": "23", "2c": "26", "1x": "11", "2x": "23", "18": "17"}
-
-
-def paired(words: Iterable[str]) -> Iterator[str]:
-    words = iter(words)
-    for word in words:
-        takes_one = _TAKES_ONE.fullmatch(word)
-        yield f"{word}{PAIR}{next(words, '')}" if takes_one else word
 
 
 def family(flag: str) -> str:
@@ -65,30 +53,28 @@ def family(flag: str) -> str:
     return re.sub(r"^-([fmW])no-", r"-\1", flag)
 
 
-def of_group(reply: Reply, target: Target, group: Any, wanted: Callable[[Any], bool] = bool) -> Meaning:
-    """One of CMake's compile groups, from those of its entries that are `wanted`."""
+def of_group(reply: Reply, group: Any, wanted: Callable[[Any], bool] | None = None) -> Meaning:
+    """One of CMake's compile groups: all that it is run with, or only those of its entries that are `wanted`."""
 
     def entries(key: str) -> list[Any]:
         return list(filter(wanted, group.get(key, ())))
 
-    words = [("-isystem" if each.get("isSystem") else "-I") + each["path"] for each in entries("includes")]
-    words += [word for each in entries("compileCommandFragments") for word in shell.fragment(each["fragment"])]
+    words = group.get("args")
+    if wanted or not words:
+        words = [f"-D{each['define']}" for each in entries("defines")]
+        words += [("-isystem" if each.get("isSystem") else "-I") + each["path"] for each in entries("includes")]
+        words += [word for each in entries("compileCommandFragments") for word in shell.fragment(each["fragment"])]
     language = LANGUAGES.get(group["language"], "c")
-    if language == "cuda" and target.name in reply.relocatable:
-        words.append("-rdc=true")
-    defines = [each["define"] for each in entries("defines")]
-    meaning = parse(words, language, reply.build_dir, reply.implicit("includeDirectories"), defines)
+    meaning = parse(words, language, reply.build_dir, reply.implicit("includeDirectories"))
     if headers := tuple(each["header"].strip('"') for each in entries("precompileHeaders")):
         meaning["precompiled_headers"] = headers
     return meaning
 
 
-def parse(
-    words: Iterable[str], language: str, cwd: str, implicit: Sequence[str] = (), defines: Iterable[str] = ()
-) -> Meaning:
+def parse(words: Iterable[str], language: str, cwd: str, implicit: Sequence[str] = ()) -> Meaning:
     """`implicit` has the folders that the compiler searches anyway."""
     found: Meaning = {}
-    macros = {define.partition("=")[0]: define for define in defines}
+    macros: dict[str, str] = {}
     folders: dict[str, list[str]] = {"includes": [], "system_includes": []}
     flags: dict[str, dict[str, str]] = {}
     code: list[str] = []
@@ -109,6 +95,8 @@ def parse(
             found["lto"] = True
         elif re.fullmatch(r"-dc|-rdc[\0=](true|false)", flag):
             found["cuda_rdc"] = not flag.endswith("false")
+        elif match := re.fullmatch(r"-ccbin[\0=](.+)", flag):
+            found["host_compiler"] = os.path.realpath(shutil.which(match[1]) or match[1])
         elif key == "cuda_flags" and re.match(r"-(gencode|arch|code)[\0=]", flag):
             code.append(flag)
         elif not _IGNORED.fullmatch(flag) and not FOR_NVLINK.match(flag):

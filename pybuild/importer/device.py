@@ -1,12 +1,10 @@
 """The options of device links, which the File API leaves out."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 from pybuild import paths
 from pybuild.importer import compiles, shell
-from pybuild.importer.edges import Edge
 from pybuild.importer.reply import Reply, Target
 
 # CMake's own plumbing, and what it passes on to the host's linker.
@@ -15,12 +13,12 @@ _NOT_DEVICE = re.compile(
 )
 
 
-def link_options(reply: Reply, target: Target, edges: Sequence[Edge]) -> list[str]:
+def link_options(reply: Reply, target: Target) -> list[str]:
     """The options of a target's device link, less those that only come with compiling."""
     folder = f"{reply.directories[target.directory].build}/CMakeFiles/{target.name}.dir"
     script = Path(folder, "dlink.txt")  # Where a Makefile keeps the command.
     lines = [script.read_text(errors="surrogateescape")] if script.exists() else []
-    for edge in edges:
+    for edge in reply.edges:
         if "_DEVICE_LINKER__" in edge.rule and paths.within(edge.outputs[0], folder):
             lines += [edge.variables.get(key, "") for key in ("LANGUAGE_COMPILE_FLAGS", "LINK_FLAGS")]
     if not lines:
@@ -35,5 +33,5 @@ def link_options(reply: Reply, target: Target, edges: Sequence[Edge]) -> list[st
 
 def options(words: list[str]) -> list[str]:
     flags = compiles.parse(words, "cuda", "/").get("cuda_flags", ())
-    for_nvlink = filter(compiles.FOR_NVLINK.match, compiles.paired(words))
+    for_nvlink = filter(compiles.FOR_NVLINK.match, shell.paired(words))
     return [*(flag for flag in flags if not _NOT_DEVICE.fullmatch(flag)), *for_nvlink]

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from pybuild import paths
 from pybuild.errors import Location
 from pybuild.importer import leftovers, trace
-from pybuild.importer.edges import Edge
 from pybuild.importer.layout import Layout
 from pybuild.importer.reply import Target
 from pybuild.importer.syntax import Call, Code, Ref, flat, literal
@@ -26,11 +25,10 @@ class Statement(NamedTuple):
 
 
 class Draft:
-    def __init__(self, layout: Layout, calls: Sequence[trace.Call], edges: Sequence[Edge]) -> None:
+    def __init__(self, layout: Layout, calls: Sequence[trace.Call]) -> None:
         self.reply = layout.reply
         self.layout = layout
         self.calls = calls
-        self.edges = edges
         self.statements: list[Statement] = []
         self.files: dict[str, str] = {}  # Texts to keep beside the definitions, by their path from the top one.
         self.projects: dict[int, dict[str, Any]] = {}  # The settings that each directory's targets share.
@@ -39,7 +37,7 @@ class Draft:
         self._notes: dict[tuple[Location, str], list[str]] = {}
         self.made: set[str] = set()  # The files of CMake's build folder that a statement makes.
         self.configured: set[str] = set()  # Those that CMake made from templates.
-        self.left = leftovers.find(layout, calls, edges)  # All that the project put there while configuring.
+        self.left = leftovers.find(layout, calls)  # All that the project put there while configuring.
         self.late: list[str] = []  # Those of them that now take a command, so are not there until the build.
         self.wanted: dict[str, Location] = {}  # The files and folders there that a statement reads.
         self.searched: set[str] = set()  # The folders there in which a test may look for programs.

@@ -1,21 +1,33 @@
-"""The steps in CMake's build.ninja: the one place that has custom commands with their generator expressions done."""
+"""The steps in CMake's build.ninja: the one place that has every command with its generator expressions done."""
 
 import re
+import shlex
 from pathlib import Path
 from typing import NamedTuple
 
 from pybuild import paths
 
-_STATEMENT = re.compile(r"^build ((?:\$.|[^:$])+): (\S+)(.*)\n((?:  .*\n)*)", re.MULTILINE)
+_BLOCK = r"\n((?:  .*\n)*)"
+_STATEMENT = re.compile(rf"^build ((?:\$.|[^:$])+): (\S+)(.*){_BLOCK}", re.MULTILINE)
+_RULE = re.compile(rf"^rule (\S+){_BLOCK}", re.MULTILINE)
+_BINDING = re.compile(r"^  (\w+) = (.*)", re.MULTILINE)
 _WORD = re.compile(r"(?:\$.|[^ $])+")
+_RESPONSE = re.compile(r"(@|--options-file )\$RSP_FILE")
 
 
 class Edge(NamedTuple):
     rule: str
     outputs: tuple[str, ...]
     inputs: tuple[str, ...]
+    implicit: tuple[str, ...]  # Those of the inputs that the command is not given.
     after: tuple[str, ...]
     variables: dict[str, str]
+    template: str  # The rule's command, with its response file in place.
+
+    def command(self, **replaced: str) -> str:
+        given = shlex.join(self.inputs[: len(self.inputs) - len(self.implicit)])
+        values = {"in": given, "in_newline": given, "out": shlex.quote(self.outputs[0])} | self.variables | replaced
+        return re.sub(r"\$([$ :])|\$\{(\w+)\}|\$(\w+)", lambda m: m[1] or values.get(m[2] or m[3], ""), self.template)
 
 
 def read(build_dir: str) -> list[Edge]:
@@ -23,14 +35,24 @@ def read(build_dir: str) -> list[Edge]:
         words = _WORD.findall(text.replace("${cmake_ninja_workdir}", ""))
         return tuple(dict.fromkeys(paths.join(build_dir, _plain(word)) for word in words if word != "|"))
 
+    templates = {name: _template(block) for name, block in _RULE.findall(_text(build_dir, "CMakeFiles/rules.ninja"))}
     edges = []
-    text = Path(build_dir, "build.ninja").read_text(errors="surrogateescape")
-    for outputs, rule, rest, block in _STATEMENT.findall(text):
-        if "_COMPILER__" not in rule:
-            inputs, _, after = rest.partition(" || ")
-            variables = {name: _plain(value) for name, value in re.findall(r"^  (\w+) = (.*)", block, re.MULTILINE)}
-            edges.append(Edge(rule, files(outputs), files(inputs), files(after), variables))
+    for outputs, rule, rest, block in _STATEMENT.findall(_text(build_dir, "build.ninja")):
+        before, _, after = rest.partition(" || ")
+        inputs = files(before)
+        implicit = inputs[len(files(before.partition(" | ")[0])) :]
+        variables = {name: _plain(value) for name, value in _BINDING.findall(block)}
+        edges.append(Edge(rule, files(outputs), inputs, implicit, files(after), variables, templates.get(rule, "")))
     return edges
+
+
+def _text(build_dir: str, name: str) -> str:
+    return Path(build_dir, name).read_text(errors="surrogateescape")
+
+
+def _template(block: str) -> str:
+    bindings = dict(_BINDING.findall(block))
+    return _RESPONSE.sub(lambda _: bindings["rspfile_content"], bindings["command"])
 
 
 def _plain(text: str) -> str:

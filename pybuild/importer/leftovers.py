@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 
 from pybuild import paths
 from pybuild.importer import trace
-from pybuild.importer.edges import Edge
 from pybuild.importer.layout import Layout
 
 # What only CMake and its modules read, and the package files, which matter only where they are installed.
@@ -17,10 +16,10 @@ _CMAKES = re.compile(
 )
 
 
-def find(layout: Layout, calls: Sequence[trace.Call], edges: Sequence[Edge]) -> list[str]:
+def find(layout: Layout, calls: Sequence[trace.Call]) -> list[str]:
     """Files, links and empty folders."""
     asked = [word for call in calls if call.args[:1] == ["MAKE_DIRECTORY"] for word in call.words[1:]]
-    for_outputs = {os.path.dirname(path) for edge in edges for path in edge.outputs}
+    for_outputs = {os.path.dirname(path) for edge in layout.reply.edges for path in edge.outputs}
 
     def below(folder: str) -> Iterator[str]:
         for name in sorted(os.listdir(folder)):

@@ -64,7 +64,7 @@ class Linkage:
 
     def _parse(self, words: Iterable[str]) -> links.Link:
         # CMake names the CUDA toolkit's folders in a link, so they come before the system's.
-        return links.parse(words, self._reply.build_dir, [*self._toolkit, *self._host])
+        return links.parse(words, self._reply.build_dir, [*self._toolkit, *self._host], self._reply.compile_flags)
 
     def _direct(self, target: Target, key: str) -> list[Item]:
         words = [word for entry in target.data.get(key, ()) for word in shell.split(entry.get("fragment", ""))]

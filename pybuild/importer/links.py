@@ -2,19 +2,23 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from pybuild import paths
-from pybuild.importer.compiles import PAIR, paired
+from pybuild.importer.shell import PAIR, paired
 
 _FILE = re.compile(r"[^-].*\.(a|o|dylib|so(\.[\w.]+)?)")
 _VERSION = re.compile(r"(?<=\.so)(\.\w+)+$")
 # What each build system adds for itself, and compile flags, which CMake repeats in a link to no effect.
 _IGNORED = re.compile(
-    r"-(shared|pie|pedantic.*|w|O\w*|g\w*|[DUIo].*|std=.*|m(arch|tune|cpu)=.*|W(?!l,).*|include\0.*)"
-    r"|-f(?!sanitize|openmp|profile|use-ld|no-sanitize|ast-math|ramework).*"
-    r"|-Wl,(-soname|-rpath-link|--dependency-file)[,=].*|-Wl,--(start|end)-group|-Wl,--push-state"
+    r"-(shared|fPIC|pedantic.*|w|O(?!fast)\w*|g(?!z)\w*|[DUIo].*|std=.*|m(arch|tune|cpu)=.*|W(?!l,).*|include\0.*)"
+    r"|-Wl,(-rpath-link|--dependency-file)[,=].*|-Wl,--(start|end)-group|-Wl,--push-state"
+)
+# A compile's -f flag does nothing in a link, unless it brings in a runtime or picks the linker.
+_FOR_CODE = re.compile(
+    r"-f(?!(no-)?(sanitize|openmp|openacc|profile|cs-profile|memory-profile)|use-ld|ast-math|unsafe-math|ramework"
+    r"|tree-parallelize|gnu-tm|split-stack|vtable-verify|hardened|xray-instrument|sycl|offload|gpu-rdc).*"
 )
 
 
@@ -29,9 +33,13 @@ def unversioned(file: str) -> str:
     return _VERSION.sub("", file)
 
 
-def parse(words: Iterable[str], cwd: str, implicit: Sequence[str]) -> Link:
-    """`implicit` has the folders that the linker searches anyway."""
-    words = list(paired(words))
+def is_for_code(flag: str) -> bool:
+    return bool(_FOR_CODE.fullmatch(flag))
+
+
+def parse(words: Iterable[str], cwd: str, implicit: Sequence[str], compiled: Container[str] = ()) -> Link:
+    """`implicit` has the folders that the linker searches anyway, and `compiled` the flags of the compiles."""
+    words = [word for word in paired(words) if not (word in compiled and is_for_code(word))]
     folders = [paths.join(cwd, word[2:].lstrip(PAIR)) for word in words if word.startswith("-L")]
     libraries: dict[str, str] = {}
     whole, flags, inside = set(), [], False

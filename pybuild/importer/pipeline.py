@@ -22,13 +22,13 @@ from pybuild.importer import (
     comparison,
     compiles,
     definitions,
-    edges,
     exports,
     generated,
     installs,
     packages,
     probes,
     sharing,
+    shell,
     tests,
     trace,
     usage,
@@ -81,7 +81,7 @@ def _configure(program: str, source: str, defines: Sequence[str], output: str, s
     unused = cmake.configure(program, build_dir, [*args, *(f"-D{define}" for define in defines), *trace.flags(log)])
     reply = Reply(build_dir)
     calls = [call for call in trace.read(log, _TRACED) if call.command != "set" or not reply.is_cmakes(call.where.file)]
-    draft = Draft(Layout(reply, output), calls, edges.read(build_dir))
+    draft = Draft(Layout(reply, output), calls)
     if typos := [name for name in unused if any(re.match(f"{re.escape(name)}[:=]", each) for each in defines)]:
         draft.note(Location(f"{source}/CMakeLists.txt"), "nothing in the project reads these -D variables", *typos)
     return draft
@@ -109,7 +109,7 @@ def _fill(draft: Draft, program: str, request: Request) -> None:
     given = {name: compiles.parse([*common, *options[key]], name, "/") for name, key in compiles.FLAGS.items()}
     dependencies = Dependencies(reply, finders.keys())
     usages = usage.recover(reply, dependencies, probed.exports, given)
-    flags = [flag for key in ("link_flags", "c_flags", "cxx_flags") for flag in compiles.paired(options[key])]
+    flags = [flag for key in ("link_flags", "c_flags", "cxx_flags") for flag in shell.paired(options[key])]
     linkage = Linkage(draft.layout, dependencies, probed.exports, flags)
 
     programs = generated.named_programs(draft)

@@ -68,7 +68,7 @@ def _exports(reply: Reply, probe: Target) -> Exports:
     groups = [
         probe.groups[index] for path, index in probe.sources.items() if "pybuild-probe." in path and index is not None
     ]
-    meanings = [compiles.of_group(reply, probe, group, inherited) for group in groups]
+    meanings = [compiles.of_group(reply, group, inherited) for group in groups]
     merged: Meaning = defaultdict(tuple)
     for group, meaning in zip(groups, meanings, strict=True):
         merged.update({key: value for key, value in meaning.items() if key.endswith("_flags") or key == "toolkit"})
@@ -80,7 +80,9 @@ def _exports(reply: Reply, probe: Target) -> Exports:
     # These reach every language in pybuild. What is for one alone stays with the sources that get it.
     for key in ("includes", "system_includes", "defines"):
         merged[key] = tuple(item for item in meanings[0].get(key, ()) if all(item in m.get(key, ()) for m in meanings))
-    link = links.parse(probe.link_words(linked), reply.build_dir, reply.implicit("linkDirectories"))
+    link = links.parse(
+        probe.link_words(linked), reply.build_dir, reply.implicit("linkDirectories"), reply.compile_flags
+    )
     return Exports({key: value for key, value in merged.items() if value}, link)
 
 

@@ -2,13 +2,15 @@
 
 import json
 import re
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pybuild import paths
 from pybuild.errors import BuildError, Location
-from pybuild.importer import cmake, shell
+from pybuild.importer import actual, cmake, edges, shell
+from pybuild.importer.shell import PAIR
 
 LANGUAGES = {"C": "c", "CXX": "cxx", "CUDA": "cuda", "ASM": "asm"}
 KINDS = {
@@ -19,6 +21,7 @@ KINDS = {
     "OBJECT_LIBRARY": "object",
     "INTERFACE_LIBRARY": "interface",
 }
+_DEVICE_ONLY = re.compile(r" -(ptx|cubin|fatbin|optix-ir) ")
 _OWN_SOURCE = re.compile(r"/CMakeFiles/(.*/)?(cmake_pch\.[\w.]+|[^/]*\.o(bj)?)$|\.rule$")
 
 
@@ -107,10 +110,17 @@ class Reply:
         }
         self.own = [target for target in self.targets.values() if not target.imported]
         self._drop_nvcc_flags()
-        self.standards = self._default_standards()
-        self.relocatable = set(self._compiled_with("rdc=true|dc"))
+        groups = (group for target in self.own for group in target.groups)
+        fragments = {each["fragment"] for group in groups for each in group.get("compileCommandFragments", ())}
+        self.compile_flags = {word for text in fragments for word in shell.fragment(text)}
+        facts = self._compiler_facts()
+        self.standards = dict(re.findall(r'CMAKE_(\w+)_STANDARD_COMPUTED_DEFAULT "(\d+)"', facts))
+        self.drivers = {compiler.get("path", "") for compiler in self.compilers.values()}
+        self.drivers.update(re.findall(r'CMAKE_CUDA_HOST_LINK_LAUNCHER "(.+)"', facts))
+        self.edges = edges.read(build_dir) if self.cache["CMAKE_GENERATOR"] == "Ninja" else []
         # The targets that stop at device code, with the command of each source.
-        self.device_only = self._compiled_with("ptx|cubin|fatbin|optix-ir")
+        self.device_only: dict[str, dict[str, actual.Command]] = {}
+        self._add_actual_commands()
 
     def implicit(self, key: str, language: str = "") -> list[str]:
         """The folders that one compiler, or any, searches by itself."""
@@ -137,18 +147,27 @@ class Reply:
             if link["language"] == "CUDA" and first and any(text.startswith(first[0]["fragment"]) for text in known):
                 del link["commandFragments"][0]
 
-    def _default_standards(self) -> dict[str, str]:
+    def _compiler_facts(self) -> str:
         version = ".".join(self.cache[f"CMAKE_CACHE_{part}_VERSION"] for part in ("MAJOR", "MINOR", "PATCH"))
         files = Path(self.build_dir, "CMakeFiles").glob(f"{version}*/CMake*Compiler.cmake")
-        text = "".join(file.read_text(errors="replace") for file in files)
-        return dict(re.findall(r'CMAKE_(\w+)_STANDARD_COMPUTED_DEFAULT "(\d+)"', text))
+        return "".join(file.read_text(errors="replace") for file in files)
 
-    def _compiled_with(self, flags: str) -> dict[str, dict[str, str]]:
-        """The commands that have one of these flags of nvcc, which the File API leaves out, by target and source."""
-        database, found = Path(self.build_dir, "compile_commands.json"), dict[str, dict[str, str]]()
-        if "CUDA" in self.compilers and database.exists():
-            for entry in json.loads(database.read_text(errors="surrogateescape")):
-                if re.search(f" -({flags}) ", entry["command"]):
-                    name = re.findall(r"CMakeFiles/([^/ ]+)\.dir/", entry["command"])[-1]
-                    found.setdefault(name, {})[entry["file"]] = entry["command"]
-        return found
+    def _add_actual_commands(self) -> None:
+        """Gives each compile group the `args` that it is run with, and each link the flags that its rule adds."""
+        by_name = {target.name: target for target in self.own}
+        folders = ((target.name, self.directories[target.directory].build) for target in self.own)
+        ninja = actual.from_ninja(self.edges, self.build_dir)
+        for line in ninja if self.edges else actual.from_makefiles(self.build_dir, folders):
+            if not (target := by_name.get(line.target)):
+                continue
+            if (index := target.sources.get(line.source)) is not None:
+                if _DEVICE_ONLY.search(line.text):
+                    self.device_only.setdefault(target.name, {})[line.source] = actual.parse(line, self.drivers)
+                if "args" not in target.groups[index]:
+                    target.groups[index]["args"] = actual.parse(line, self.drivers).args
+            elif not line.source and "link" in target.data:
+                listed = set(shell.paired(target.link_words()))
+                flags = shell.paired(actual.parse(line, self.drivers).args)
+                added = [word for flag in flags if flag[0] == "-" and flag not in listed for word in flag.split(PAIR)]
+                entry = {"fragment": shlex.join(added).replace("$", "$$"), "role": "flags"}
+                target.data["link"].setdefault("commandFragments", []).append(entry)

@@ -3,8 +3,9 @@
 from typing import Any
 
 from pybuild.errors import Location
-from pybuild.importer.compiles import PAIR, Meaning
+from pybuild.importer.compiles import Meaning
 from pybuild.importer.draft import Draft
+from pybuild.importer.shell import PAIR
 from pybuild.importer.syntax import Call
 
 _ORDER = (

@@ -1,13 +1,21 @@
-"""Turns one of CMake's shell lines into a program and its arguments."""
+"""Reads CMake's shell lines: their commands, words and flags."""
 
 import os
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from pybuild import paths
 
+PAIR = "\0"  # Joins a flag to the argument that follows it, so that the two stay together.
+
+_TAKES_ONE = re.compile(
+    r"-(D|U|I|L|l|x|o|u|z|T|MF|MT|isystem|iquote|idirafter|isysroot|include|imacros|mllvm|arch|target|framework|X\w+)"
+    r"|-(ccbin|gencode|code|std|rdc|maxrregcount|t)|--(param|sysroot|generate-code|gpu-architecture|gpu-code|std)"
+    r"|--((compiler|ptxas|linker|nvlink)-options|compiler-bindir|maxrregcount|threads|default-stream|pre-include)"
+    r"|--options-file|--?diag[-_](suppress|warn|error)"
+)
 # The `cmake -E` commands that POSIX has too, so that the build can do without CMake.
 _TOOLS = {
     "cat": ["cat"],
@@ -50,6 +58,24 @@ def fragment(text: str) -> list[str]:
     return split(text.replace("$$", "$"))
 
 
+def paired(words: Iterable[str]) -> Iterator[str]:
+    words = iter(words)
+    for word in words:
+        takes_one = _TAKES_ONE.fullmatch(word)
+        yield f"{word}{PAIR}{next(words, '')}" if takes_one else word
+
+
+def commands(text: str) -> list[list[str]]:
+    """The words of each command that `&&` joins, as they were written."""
+    found: list[list[str]] = [[]]
+    for word in _WORD.findall(text):
+        if word == "&&":
+            found.append([])
+        else:
+            found[-1].append(word)
+    return found
+
+
 def without_cmake(argv: list[str]) -> list[str]:
     if os.path.basename(argv[0]) == "cmake" and argv[1:2] == ["-E"] and len(argv) > 2 and argv[2] in _TOOLS:
         return _TOOLS[argv[2]] + argv[3:]
@@ -57,21 +83,16 @@ def without_cmake(argv: list[str]) -> list[str]:
 
 
 def parse(text: str, cwd: str, has_path: Callable[[str], bool]) -> Line:
-    commands: list[list[str]] = [[]]  # The words of each, as they were written.
-    for word in _WORD.findall(text):
-        if word == "&&":
-            commands.append([])
-        else:
-            commands[-1].append(word)
-    if commands[0][:1] == ["cd"] and len(commands) > 1:
-        cwd = split(commands.pop(0)[1])[0]
+    chain = commands(text)
+    if chain[0][:1] == ["cd"] and len(chain) > 1:
+        cwd = split(chain.pop(0)[1])[0]
     # CMake rewrites a depfile for Ninja's sake.
-    commands = [without_cmake(words) for words in commands if "cmake_transform_depfile" not in words]
+    chain = [without_cmake(words) for words in chain if "cmake_transform_depfile" not in words]
 
-    words, stdout = commands[0], ""
+    words, stdout = chain[0], ""
     if len(words) > 2 and words[-2] == ">":
         words, stdout = words[:-2], paths.join(cwd, split(words[-1])[0])
-    if len(commands) == 1 and not any(map(_has_syntax, words)) and not re.match(r"\w+=", words[0]):
+    if len(chain) == 1 and not any(map(_has_syntax, words)) and not re.match(r"\w+=", words[0]):
         return Line(split(" ".join(words)), cwd, stdout)
 
     # Paths go to the script as arguments, so that no folder's name needs quoting.
@@ -83,7 +104,7 @@ def parse(text: str, cwd: str, has_path: Callable[[str], bool]) -> Line:
         values.extend([] if value in values else [value])
         return f'"${{{values.index(value) + 1}}}"'
 
-    script = " && ".join(" ".join(map(spelt, words)) for words in commands)
+    script = " && ".join(" ".join(map(spelt, words)) for words in chain)
     return Line(["sh", "-c", script, *(["sh", *values] if values else [])], cwd, "")
 
 

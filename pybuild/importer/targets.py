@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from pybuild import paths
-from pybuild.importer import device, runpaths, settings, shell
+from pybuild.importer import device, runpaths, settings
 from pybuild.importer.compiles import FOR_NVLINK, Meaning
 from pybuild.importer.dependencies import Dependencies
 from pybuild.importer.draft import COMMANDS, TARGETS, Draft
@@ -29,7 +28,7 @@ class Targets:
         self._linkage = linkage
         self._finders = finders
         self._file_names = Counter(os.path.basename(target.file) for target in draft.reply.own)
-        self._links = {edge.outputs[0]: edge for edge in draft.edges if "_LINKER__" in edge.rule}
+        self._links = {edge.outputs[0]: edge for edge in draft.reply.edges if "_LINKER__" in edge.rule}
         self._default = built_by_default(draft)
         self._declared = draft.custom | dependencies.of.keys()
         self._run_paths = runpaths.flags(draft)
@@ -64,7 +63,7 @@ class Targets:
         implicit = target.link_words(lambda entry: "backtrace" not in entry)
         if "-lcudart" in implicit:
             private["cuda_runtime"] = "shared"
-        for_nvlink = filter(FOR_NVLINK.match, device.link_options(draft.reply, target, draft.edges))
+        for_nvlink = filter(FOR_NVLINK.match, device.link_options(draft.reply, target))
         private["cuda_flags"] = (*private.get("cuda_flags", ()), *for_nvlink)
         unlinked = [id for id in uses.objects if draft.reply.targets[id].name in draft.reply.device_only]
         found = self._file(target) | keywords(private, uses.private + unlinked)
@@ -88,10 +87,7 @@ class Targets:
         if awaited := [draft.reply.targets[id].name for id in target.ids("orderDependencies")]:
             draft.note(where, f"'{target.name}' no longer waits for", *awaited)
         headers = [path for path, group in target.sources.items() if group is None and draft.layout.is_generated(path)]
-        for source, line in commands.items():
-            words = shell.fragment(line)
-            output = paths.join(draft.reply.build_dir, words[-1])
-            flags = [word for word in words[1:-2] if word != source]
+        for source, (_, flags, output, _) in commands.items():
             named = (piece for word in flags for piece, is_path in draft.layout.split(word) if is_path)
             for path in (source, *headers, *named):
                 draft.want(path, where)
@@ -189,7 +185,7 @@ class Targets:
 
 def built_by_default(draft: Draft) -> set[str]:
     """The ids of the targets that CMake's `all` builds."""
-    phony = {edge.outputs[0]: edge.inputs for edge in draft.edges if edge.rule == "phony"}
+    phony = {edge.outputs[0]: edge.inputs for edge in draft.reply.edges if edge.rule == "phony"}
     folders = [f"{draft.reply.build_dir}/all"]
     named: set[str] = set()
     for folder in folders:

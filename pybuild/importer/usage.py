@@ -102,13 +102,13 @@ def _usage(reply: Reply, target: Target, exported: Meaning, inherited: Meaning, 
 def _part(reply: Reply, target: Target, index: int, given: Mapping[str, Meaning]) -> Part:
     group = target.groups[index]
     language = LANGUAGES[group["language"]]
-    wanted, before = compiles.of_group(reply, target, group), given[language]
+    wanted, before = compiles.of_group(reply, group), given[language]
     # CMake passes no flag for a standard that is the compiler's default. Another compiler will need one.
     default = reply.standards.get(group["language"])
     if default and group.get("languageStandard", {}).get("standard") == default:
         wanted.setdefault(compiles.STANDARDS[language], f"gnu{default}")
     if language == "cuda" and "cxx_std" in wanted:  # nvcc ignores the dialect, so it can share that of the C++ sources.
-        others = (compiles.of_group(reply, target, each) for each in target.groups if each["language"] == "CXX")
+        others = (compiles.of_group(reply, each) for each in target.groups if each["language"] == "CXX")
         dialect = "gnu" if all(each.get("cxx_std", "gnu").startswith("gnu") for each in others) else ""
         wanted["cxx_std"] = dialect + wanted["cxx_std"].removeprefix("gnu")
 
