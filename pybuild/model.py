@@ -160,6 +160,7 @@ class Test(NamedTuple):
     labels: tuple[str, ...]
     timeout: float | None
     skip_code: int | None
+    after: tuple[str, ...]
 
 
 class Install(NamedTuple):

@@ -55,6 +55,34 @@ def test_failures_are_remembered_until_they_pass(suite):
     assert ran(suite, "--failed") == []
 
 
+def test_a_test_runs_after_those_that_it_names(project):
+    project.define(
+        """
+        b.test("sh", name="read", args=["-c", "cat input && echo read >> order"], after=["write", "probe"])
+        b.test("sh", name="write", args=["-c", "sleep 0.3; touch input; echo write >> order"], after=["clear"])
+        b.test("sh", name="clear", args=["-c", "rm -f input order"])
+        b.test("false", name="probe", labels=["gpu"])
+        b.test("true", name="other")
+        """
+    ).gen()
+    assert ran(project, "-j4", "read", status=1) == ["clear", "probe", "read", "write"]
+    assert (project.build_dir / "order").read_text() == "write\nread\n"
+    assert ran(project, "read", "--exclude-label", "gpu") == ["clear", "read", "write"]
+
+
+@pytest.mark.parametrize(
+    ("after", "message"),
+    [
+        ("tow", "BUILD.py:4: error: test 'one' runs after the unknown test 'tow'"),
+        ("one", "BUILD.py:4: error: these tests wait for one another: one\n"),
+        ("two", "BUILD.py:4: error: these tests wait for one another: one, two\n"),
+    ],
+)
+def test_an_order_that_cannot_be_kept(project, after, message):
+    project.define(f'b.test("true", "one", after=["{after}"])\nb.test("true", "two", after=["one"])')
+    assert message in project.gen(status=1)
+
+
 def test_junit_report_is_read_by_another_parser(project):
     project.define(
         r"""

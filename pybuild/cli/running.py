@@ -47,10 +47,12 @@ def test(
 
         reserve(junit)
     ninja.refresh(build_dir)
-    cases = tests.select(tests.read(build_dir), names, labels, excluded)
+    declared = tests.read(build_dir)
+    cases = tests.select(declared, names, labels, excluded)
     if failed:
         failures = tests.failures(build_dir)
         cases = [case for case in cases if case.name in failures]
+    cases = tests.with_earlier(cases, declared, excluded)
     if only_list:
         for case in cases:
             print(case.name + (f"\t{' '.join(case.labels)}" if case.labels else ""))

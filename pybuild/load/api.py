@@ -184,9 +184,10 @@ class Build:
         timeout: float | None = None,
         skip_code: int | None = None,
         needs: Sequence[Target | PathLike | None] = (),
+        after: Sequence[str] = (),
     ) -> None:
         """A test for `pybuild test`."""
-        steps.test(self._scope, program, name, args, env, cwd, labels, timeout, skip_code, needs)
+        steps.test(self._scope, program, name, args, env, cwd, labels, timeout, skip_code, needs, after)
 
     def install(
         self,

@@ -77,6 +77,7 @@ def test(
     timeout: object,
     skip_code: object,
     needs: object,
+    after: object,
 ) -> None:
     if isinstance(program, str) and (node := scope.all.nodes.get(program)):
         program = Target(program, f"{scope.all.build_dir}/{node.path}")
@@ -95,7 +96,8 @@ def test(
     if not isinstance(skip_code, int | None):
         raise values.wrong(skip_code, "skip_code", "an exit status")
     tags = tuple(values.text(label, "labels") for label in values.items(labels, "labels"))
-    scope.all.tests[name] = Test(name, caller(), run, scope.needs(needs), tags, timeout, skip_code)
+    earlier = tuple(dict.fromkeys(values.text(other, "after") for other in values.items(after, "after")))
+    scope.all.tests[name] = Test(name, caller(), run, scope.needs(needs), tags, timeout, skip_code, earlier)
 
 
 def install(scope: Scope, what: object, to: object, rpath: object = None) -> None:

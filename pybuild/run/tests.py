@@ -15,12 +15,14 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from datetime import datetime
+from graphlib import TopologicalSorter
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
 from pybuild.errors import BuildError, Warnings, suggest
 from pybuild.lower.tests import FILE, Case
 from pybuild.model import PRIVATE
+from pybuild.resolve import graph
 from pybuild.write.folder import write_if_changed
 
 DEFAULT_TIMEOUT = 1500
@@ -69,6 +71,13 @@ def select(cases: Sequence[Case], names: Sequence[str], labels: Sequence[str], e
     return chosen
 
 
+def with_earlier(chosen: Sequence[Case], cases: Sequence[Case], excluded: Sequence[str]) -> list[Case]:
+    """`chosen`, with the tests that they run after, unless those have an excluded label."""
+    allowed = {case.name: case for case in cases if set(excluded).isdisjoint(case.labels)}
+    wanted = set(graph.postorder((case.name for case in chosen), lambda name: allowed.keys() & allowed[name].after))
+    return [case for case in cases if case.name in wanted]
+
+
 def failures(build_dir: str) -> set[str]:
     """The tests that failed when they last ran."""
     with suppress(FileNotFoundError), open(os.path.join(build_dir, _FAILED), "rb") as file:
@@ -113,10 +122,15 @@ def _results(cases: Sequence[Case], jobs: int | None) -> Generator[Result, None,
     for ending in (signal.SIGTERM, signal.SIGHUP):  # The tests have sessions of their own, which these do not reach.
         if signal.getsignal(ending) == signal.SIG_DFL:
             signal.signal(ending, lambda number, _: sys.exit(128 + number))
+    by_name = {case.name: case for case in cases}
+    order = TopologicalSorter(dict.fromkeys(by_name, ()))  # Those that are ready start in this order.
+    for case in cases:
+        order.add(case.name, *(name for name in case.after if name in by_name))
+    order.prepare()
     try:
-        for case in cases:
-            pool.submit(_run, case, running).add_done_callback(finished.put)
         for done in range(len(cases)):
+            for name in order.get_ready():
+                pool.submit(_run, by_name[name], running).add_done_callback(finished.put)
             future = None
             while future is None:
                 try:
@@ -124,6 +138,7 @@ def _results(cases: Sequence[Case], jobs: int | None) -> Generator[Result, None,
                 except Empty:
                     _show(f"[{done}/{len(cases)}] running {', '.join(list(running.values()))}")
             _show("")
+            order.done(future.result().case.name)
             yield future.result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
