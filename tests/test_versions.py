@@ -8,6 +8,7 @@ import pytest
     [
         ('version="0.9.1"', "libx.so.0.9.1", "libx.so.0"),
         ('version="0.9.1", soversion="0.9"', "libx.so.0.9.1", "libx.so.0.9"),
+        ('version="1.3-rc1"', "libx.so.1.3-rc1", "libx.so.1"),
         ('version="3"', "libx.so.3", "libx.so.3"),
         ('soversion="25.0.0"', "libx.so.25.0.0", "libx.so.25.0.0"),
     ],

@@ -76,7 +76,7 @@ def _check_compilers(tools: Toolchain, name: str, groups: tuple[Group, ...]) -> 
 
 
 def _version(version: object, what: str) -> str:
-    if version is not None and not re.fullmatch(r"\w+(\.\w+)*", values.text(version, what)):
+    if version is not None and not re.fullmatch(r"\w+([.+~-]\w+)*", values.text(version, what)):
         raise BuildError(f"{version!r} is not a version", help="write it like '1.2.3'")
     return str(version or "")
 

@@ -12,7 +12,7 @@ from pybuild.lower.context import Compiled, Context
 from pybuild.model import File, Node
 from pybuild.tools.host import Host, Libraries, Link
 
-_SHARED = re.compile(r"\.(so(\.[\d.]+)?|dylib)$")
+_SHARED = re.compile(r"\.(so(\.\d[^/]*)?|dylib)$")
 # The loader searches these by itself. A stub only stands in for a library at link time, and must never be loaded.
 _NO_RPATH = re.compile(r"(/usr)?/lib(32|64)?(/[^/]*-linux-[^/]*)?|.*/stubs")
 
