@@ -21,6 +21,10 @@ def definitions(project):
     return {str(path.relative_to(project.source)): path.read_text() for path in files if path.name != "table.py"}
 
 
+def notes(report):
+    return [line.removeprefix("CMakeLists.txt:") for line in report.splitlines() if ": note: " in line]
+
+
 def lint(project, types=False):
     files = list(definitions(project))
     project.run(
@@ -562,6 +566,8 @@ def test_device_code_and_device_link_options(project):
 
     need("make")
     project.run(need("cmake"), "-B", "../cmake", "-G", "Unix Makefiles", "-DCMAKE_BUILD_TYPE=Release")
+    project.edit("BUILD.py", '"-DNDEBUG"', '"-DOTHER"')
+    assert "ptx\n  kernel.cu: defines: only CMake has NDEBUG\n" in project.pybuild("compare", "../cmake", status=1)
     project.edit("BUILD.py", '"-ptx"', '"-c"')
     project.edit("BUILD.py", "-Xnvlink=--verbose", "-lineinfo")
     report = project.pybuild("compare", "../cmake", status=1)

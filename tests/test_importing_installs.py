@@ -4,7 +4,7 @@ import os
 
 import pytest
 from support import Project, need
-from test_importing import HEAD, SAME, imported, tree
+from test_importing import HEAD, SAME, imported, notes, tree
 
 
 def install_both(project):
@@ -28,7 +28,7 @@ def files(tmp_path_factory):
         install(FILES inc/a.h DESTINATION extra COMPONENT extra EXCLUDE_FROM_ALL)
         install(DIRECTORY absent DESTINATION share OPTIONAL)
         install(DIRECTORY data DESTINATION share)
-        install(DIRECTORY inc/sub inc/. DESTINATION some FILES_MATCHING PATTERN "*.h")
+        install(DIRECTORY inc/sub inc/. DESTINATION some FILES_MATCHING PATTERN "*.h" PATTERN private EXCLUDE)
         install(DIRECTORY inc/sub DESTINATION .)
         install(FILES inc/a.h DESTINATION renamed RENAME deep/z.h)
         add_library(part STATIC main.c)
@@ -38,6 +38,7 @@ def files(tmp_path_factory):
         add_subdirectory(inner)
     """
     names = ("inc/a.h", "inc/sub/b.h", "inc/sub/c.txt", "data/run.sh", "data/plain.sh", "inner/d/e.txt")
+    names += ("inc/texts/t.txt", "inc/private/p.txt")
     project = Project(tmp_path_factory.mktemp("files") / "source").write({name: name for name in names})
     (project.source / "data/run.sh").chmod(0o755)
     (project.source / "data/void").mkdir()
@@ -57,7 +58,7 @@ def test_files_land_where_cmake_puts_them(files):
 
 def test_each_difference_has_a_note_at_its_line(files):
     modes = "the installed files do not get the permissions that are asked for, until their sources get"
-    assert [line.removeprefix("CMakeLists.txt:") for line in files.report.splitlines() if ": note: " in line] == [
+    assert notes(files.report) == [
         f"5: note: {modes} `chmod +x`: bin/plain.sh",
         "6: note: left out, since pybuild installs no empty folder: var/log",
         "7: note: these install components are always installed together: data",
@@ -65,6 +66,7 @@ def test_each_difference_has_a_note_at_its_line(files):
         "10: note: absent is not installed: no step says that it makes it",
         "11: note: left out, since pybuild installs no empty folder: share/data/void",
         f"11: note: {modes} `chmod -x`: share/data/run.sh",
+        "12: note: left out, since pybuild installs no empty folder: some/texts",
     ]
 
 
@@ -109,13 +111,16 @@ def test_a_user_of_cmakes_package_builds_with_pybuilds(package, tmp_path):
 
 def test_each_change_of_interface_has_a_note_at_its_line(package):
     gets = "note: the package also gets what 'foo' has only in $<BUILD_INTERFACE>"
+    shared = "a package's targets share their include folders, so the users of these also get"
     lacks = "note: the package lacks what 'foo' has only in $<INSTALL_INTERFACE>"
-    assert [line.removeprefix("CMakeLists.txt:") for line in package.report.splitlines() if ": note: " in line] == [
+    assert notes(package.report) == [
         f"6: {gets}: IN, TREE",
         f"6: {lacks}: INST",
         f"8: {gets}: -Wall",
         f"10: {lacks}: /opt/far",
         "17: note: 'tool' is exported as 'tool', not 'Tool': rename the target",
+        f"17: note: {shared} include/foo-1: bar",
+        f"17: note: {shared} set: foo",
         "17: note: include folders left out, since nothing is installed there: void",
         "17: note: the package files move from lib/cmake/Foo-1.0 to lib/cmake/Foo",
     ]
@@ -129,3 +134,35 @@ def test_a_package_without_a_version_gets_a_remedy(project):
         ":6: note: the export set 'T' is left out: a package needs a version, so give project() a VERSION and import "
         'again, or write b.export("A", [...], version="1.0")\n'
     ) in project.pybuild("import-cmake", ".")
+
+
+def test_what_a_package_cannot_hold(project):
+    lists = """
+        add_library(objects OBJECT main.c)
+        add_library(plain SHARED main.c)
+        set_target_properties(plain PROPERTIES VERSION 1.0 DEPRECATION old EXPORT_PROPERTIES Mine Mine 1)
+        target_sources(plain INTERFACE $<INSTALL_INTERFACE:src/extra.c>)
+        target_include_directories(plain INTERFACE $<INSTALL_INTERFACE:$<$<CONFIG:Debug>:$<INSTALL_PREFIX>/debug>>)
+        add_library(other INTERFACE)
+        install(TARGETS objects plain EXPORT A LIBRARY NAMELINK_SKIP OBJECTS DESTINATION objects)
+        install(TARGETS other EXPORT B)
+        install(EXPORT A NAMESPACE One:: DESTINATION lib/cmake/One)
+        install(EXPORT B NAMESPACE Two:: DESTINATION lib/cmake/One)
+        install(EXPORT B NAMESPACE Two:: DESTINATION lib/cmake/Two)
+        install(DIRECTORY inc/ DESTINATION include)
+    """
+    project.write({"inc/real/a.h": ""})
+    (project.source / "inc/link").symlink_to("real")
+    assert notes(imported(project, lists)) == [
+        "10: note: libraries that are installed with the link that NAMELINK_SKIP omits: plain",
+        "10: note: the objects of 'objects' are not installed",
+        "12: note: 'plain' is exported without these properties: DEPRECATION, INTERFACE_SOURCES, Mine",
+        "12: note: include folders of 'plain' that are left out, since they have a condition: "
+        "$<$<CONFIG:Debug>:${_IMPORT_PREFIX}/debug>",
+        "12: note: object libraries are left out of the package: objects",
+        "13: note: the targets of the package 'One' have the namespace One::, not Two::",
+        "14: note: left out of 'Two', since the package 'One' has them: other",
+        "15: note: links to folders that are not installed as links: include/link",
+    ]
+    project.pybuild("install", "--prefix", "dist")
+    assert "INCLUDE_DIRECTORIES" not in (project.source / "dist/lib/cmake/One/OneConfig.cmake").read_text()

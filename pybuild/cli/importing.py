@@ -29,8 +29,7 @@ def compare(cmake_dir: str, **given: Any) -> None:
     from pybuild.importer import comparison
 
     reply = comparison.describe(os.path.abspath(cmake_dir))
-    # Neither changes what is built, only the steps that build it.
-    given["defines"] += ("cuda_split=off", "launcher=")
+    given["defines"] += comparison.PLAIN_STEPS
     result = comparison.compare(reply, evaluated(**given))
     for name, differences in result.differences.items():
         print(name, *differences, sep="\n  ")

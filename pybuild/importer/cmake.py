@@ -6,9 +6,10 @@ import re
 import shutil
 import subprocess
 import sysconfig
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pybuild.errors import BuildError
 
@@ -16,6 +17,14 @@ _OLDEST = (4, 2)  # The first whose File API lists direct dependencies, and inte
 _WARNING = re.compile(
     r"^CMake (Deprecation )?Warning.*\n((  |Call Stack|This warning|to suppress|suppress it).*\n|\n)*", re.M
 )
+
+
+class Compiler(NamedTuple):
+    implicit: dict[str, list[str]]  # The `include` and `link` folders that it searches by itself.
+    path: str
+    version: str
+    standard: str  # Its default.
+    linker: str  # The program that links its objects, if that is another.
 
 
 def find() -> str:
@@ -33,8 +42,7 @@ def configure(cmake: str, build_dir: str, args: Sequence[str]) -> list[str]:
     """Configures, with a query that makes CMake describe the build. Returns the -D names that nothing read."""
     query = Path(build_dir, ".cmake/api/v1/query/client-pybuild")
     query.mkdir(parents=True, exist_ok=True)
-    for kind in ("codemodel-v2", "toolchains-v1"):
-        (query / kind).touch()
+    (query / "codemodel-v2").touch()
     warnings = _run([cmake, "-B", build_dir, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *args]).stderr
     return "".join(re.findall(r"variables were not used by the project:\n\n((?:    .*\n)+)", warnings)).split()
 
@@ -46,7 +54,24 @@ def cache(build_dir: str) -> dict[str, str]:
     return dict(re.findall(r"^(\w+):\w+=(.*)$", path.read_text(errors="surrogateescape"), re.MULTILINE))
 
 
-def tests(build_dir: str, programs: Iterable[str]) -> Any:
+def compilers(build_dir: str, cache: Mapping[str, str]) -> dict[str, Compiler]:
+    """By CMake's name for the language. The File API knows nothing of one that only a subfolder enables."""
+    version = ".".join(cache[f"CMAKE_CACHE_{part}_VERSION"] for part in ("MAJOR", "MINOR", "PATCH"))
+    found = {}
+    for file in sorted(Path(build_dir, "CMakeFiles").glob(f"{version}*/CMake*Compiler.cmake")):
+        language = file.name.removeprefix("CMake").removesuffix("Compiler.cmake")
+        text = file.read_text(errors="surrogateescape")
+        facts = defaultdict(str, re.findall(rf'^set\(CMAKE_{language}_(\w+) "(.*)"\)$', text, re.MULTILINE))
+        implicit = {
+            kind: list(filter(None, facts[f"IMPLICIT_{kind.upper()}_DIRECTORIES"].split(";")))
+            for kind in ("include", "link")
+        }
+        keys = ("COMPILER", "COMPILER_VERSION", "STANDARD_COMPUTED_DEFAULT", "HOST_LINK_LAUNCHER")
+        found[language] = Compiler(implicit, *(facts[key] for key in keys))
+    return found
+
+
+def tests(build_dir: str, build_type: str, programs: Iterable[str]) -> Any:
     """CTest's listing. It leaves out the command of a test whose program is not there, so each gets an empty one."""
     for program in map(Path, programs):
         if program.is_relative_to(build_dir) and not program.exists():
@@ -54,7 +79,8 @@ def tests(build_dir: str, programs: Iterable[str]) -> Any:
             program.write_text("#!/bin/sh\n")
             program.chmod(0o755)
     ctest = cache(build_dir)["CMAKE_CTEST_COMMAND"]
-    return json.loads(_run([ctest, "--test-dir", build_dir, "--show-only=json-v1"]).stdout)
+    chosen = ["-C", build_type] if build_type else []  # A test may be for some configurations only.
+    return json.loads(_run([ctest, "--test-dir", build_dir, *chosen, "--show-only=json-v1"]).stdout)
 
 
 def _run(argv: Sequence[str]) -> subprocess.CompletedProcess[str]:

@@ -113,6 +113,10 @@ def _command(draft: Draft, directory: int, edge: Edge, outputs: list[str], where
         draft.note(where, "this command still runs CMake")
         argv = [word.replace(draft.reply.cache["CMAKE_COMMAND"], "cmake") for word in argv]
 
+    if pool := edge.variables.get("pool"):
+        lost = "has the terminal to itself" if pool == "console" else f"runs in the job pool '{pool}'"
+        draft.note(where, f"this command no longer {lost}")
+
     named = {piece for word in argv for piece, is_path in layout.split(word) if is_path}
     by_name = {f"{draft.reply.directories[t.directory].build}/{t.name}": t for t in draft.reply.own if not t.file}
     inputs = [path for path in edge.inputs if path not in named and path not in by_name and not os.path.isdir(path)]
@@ -127,6 +131,9 @@ def _command(draft: Draft, directory: int, edge: Edge, outputs: list[str], where
     depfile = _depfile(draft, edge)
     # Where every file is named in full, the folder cannot matter.
     relative = any(path not in named and path != stdout for path in outputs) or inputs or argv[0] == "sh"
+    # Without a folder, built files are passed by relative paths, which fail in a program that changes its own.
+    built = (piece for word in argv[1:] for piece, is_path in layout.split(word) if is_path)
+    relative = relative or (argv[0] not in shell.PLAIN and any(map(layout.is_generated, built)))
     loose = [word for word in argv if word and word[0] != "/"]
     relative = relative or any(paths.within(path, paths.join(line.cwd, word)) for word in loose for path in draft.left)
     keywords: dict[str, Any] = {

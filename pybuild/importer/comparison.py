@@ -19,6 +19,9 @@ from pybuild.importer.shell import PAIR
 from pybuild.model import Node
 from pybuild.tools import archs
 
+# The options that change only the steps, and not what they build.
+PLAIN_STEPS = ("cuda_split=off", "launcher=")
+
 _BUILT = ("executable", "static", "shared", "object")
 _DEVICE_CODE = ("-ptx", "-cubin", "-fatbin", "-optix-ir")
 # pybuild makes all that ends up in a shared library position-independent, and always names nvcc's host compiler.
@@ -48,6 +51,8 @@ def describe(build_dir: str) -> Reply:
     if os.path.realpath(build_dir) == os.path.realpath(cache["CMAKE_HOME_DIRECTORY"]):
         help = "configure in a folder of its own, so that generated files can be told from sources"
         raise BuildError(f"CMake builds in the source folder, {build_dir}", help=help)
+    if (int(cache["CMAKE_CACHE_MAJOR_VERSION"]), int(cache["CMAKE_CACHE_MINOR_VERSION"])) < (3, 20):
+        raise BuildError(f"the CMake that made {build_dir} cannot describe it", help="use CMake 3.20 or later")
     cmake.configure(cache["CMAKE_COMMAND"], build_dir, ["-S", cache["CMAKE_HOME_DIRECTORY"]])
     return Reply(build_dir)
 
@@ -123,7 +128,7 @@ class _Sides:
                 continue
             theirs = self._their_compiles(target)[path]
             words = [word for word in _arguments(step) if word != path]
-            meaning = compiles.parse(words, "cuda", self.build_dir, self.reply.implicit("includeDirectories"))
+            meaning = compiles.parse(words, "cuda", self.build_dir, self.reply.implicit("include"))
             for difference in _compile_differences(theirs, self._plain(meaning, "CUDA", step.recipe.argv[0])):
                 yield self._short(f"{path}: {difference}")
 
@@ -132,7 +137,7 @@ class _Sides:
         for group in target.groups:
             meaning = compiles.of_group(self.reply, group)
             meaning = {k: tuple(map(self._translate, v)) if isinstance(v, tuple) else v for k, v in meaning.items()}
-            compiler = self.reply.compilers[group["language"]].get("path", "")
+            compiler = self.reply.compilers[group["language"]].path
             groups.append(self._plain(meaning, group["language"], compiler))
         return {self._path(path): groups[index] for path, index in target.sources.items() if index is not None}
 
@@ -145,7 +150,7 @@ class _Sides:
             if action.recipe.editor and (group := groups.get(action.inputs[0])):
                 if id(action.recipe) not in known:
                     language = group.language if group.language in names else "cxx"
-                    implicit = self.reply.implicit("includeDirectories")
+                    implicit = self.reply.implicit("include")
                     meaning = compiles.parse(_arguments(action), language, self.build_dir, implicit)
                     if language in ("c", "cxx"):
                         headers = self.build.plan.settings(node, group.layer).precompiled_headers
@@ -167,7 +172,7 @@ class _Sides:
             plain.setdefault(key, f"gnu{self.reply.standards.get(language)}")
         if language == "CUDA":  # nvcc has no GNU dialects, and is often started through a script.
             nvcc = self.build.toolchain.cuda
-            same = self.reply.compilers["CUDA"]["version"].startswith(".".join(map(str, nvcc.tool.version)))
+            same = self.reply.compilers["CUDA"].version.startswith(".".join(map(str, nvcc.tool.version)))
             plain["compiler"] = "nvcc" if same else plain["compiler"]
             plain["cxx_std"] = plain["cxx_std"].removeprefix("gnu")
             request = archs.parse(plain["cuda_archs"], None) if "cuda_archs" in plain else None
@@ -185,8 +190,8 @@ class _Sides:
         if "Makefiles" in self.reply.cache["CMAKE_GENERATOR"]:
             cwd = self.reply.directories[target.directory].build
         action = next(action for action in self.actions[node.name] if action.outputs[0] == node.path)
-        own = self.reply.implicit("linkDirectories", target.data["link"]["language"])
-        host = [*self.reply.implicit("linkDirectories", "CXX"), *self.reply.implicit("linkDirectories", "C")]
+        own = self.reply.implicit("link", target.data["link"]["language"])
+        host = [*self.reply.implicit("link", "CXX"), *self.reply.implicit("link", "C")]
         theirs = links.parse(target.link_words(), cwd, own, self.reply.compile_flags)
         ours = links.parse(_arguments(action), self.build_dir, host or own)
         ours = ours._replace(libraries={k: v for k, v in ours.libraries.items() if self._spell(k) not in action.inputs})

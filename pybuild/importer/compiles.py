@@ -65,7 +65,7 @@ def of_group(reply: Reply, group: Any, wanted: Callable[[Any], bool] | None = No
         words += [("-isystem" if each.get("isSystem") else "-I") + each["path"] for each in entries("includes")]
         words += [word for each in entries("compileCommandFragments") for word in shell.fragment(each["fragment"])]
     language = LANGUAGES.get(group["language"], "c")
-    meaning = parse(words, language, reply.build_dir, reply.implicit("includeDirectories"))
+    meaning = parse(words, language, reply.build_dir, reply.implicit("include"))
     if headers := tuple(each["header"].strip('"') for each in entries("precompileHeaders")):
         meaning["precompiled_headers"] = headers
     return meaning

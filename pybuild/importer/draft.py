@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from pybuild import paths
@@ -37,10 +38,12 @@ class Draft:
         self._notes: dict[tuple[Location, str], list[str]] = {}
         self.made: set[str] = set()  # The files of CMake's build folder that a statement makes.
         self.configured: set[str] = set()  # Those that CMake made from templates.
-        self.left = leftovers.find(layout, calls)  # All that the project put there while configuring.
+        # All that the project put there while configuring: what the build may read, and what only CMake would.
+        self.left, self.unread = leftovers.find(layout, calls)
         self.late: list[str] = []  # Those of them that now take a command, so are not there until the build.
         self.wanted: dict[str, Location] = {}  # The files and folders there that a statement reads.
         self.searched: set[str] = set()  # The folders there in which a test may look for programs.
+        self.named: set[str] = set()  # Every path that a statement spells.
 
     def add(self, directory: int, section: int, call: Call, declares: str = "") -> None:
         call.keywords = {name: value for name, value in call.keywords.items() if value not in (None, [], {})}
@@ -63,6 +66,37 @@ class Draft:
 
     def where(self, target: Target) -> Location:
         return self.reply.place(target.frames())
+
+    def origin(self, file: str, otherwise: Location | None = None) -> Location:
+        """The line of the project that wrote a file, or the folder that holds it."""
+        path = file
+        while not (where := self._writers.get(path) or self._writers.get(os.path.basename(path))):
+            if (path := os.path.dirname(path)) in ("/", self.reply.build_dir, self.reply.source_dir):
+                return otherwise or Location(f"{self.reply.source_dir}/CMakeLists.txt")
+        return where
+
+    @cached_property
+    def _writers(self) -> dict[str, Location]:
+        """By each path that a line names, and by the last part of each that may be relative or lie in a copy."""
+        found: dict[str, Location] = {}
+        for call in self.calls:
+            is_reading = call.command == "file" and call.args[0].startswith(("GLOB", "READ", "STRINGS"))
+            if call.command in ("file", "configure_file", "execute_process", "export") and not is_reading:
+                for word in (word for word in call.words if len(word) < 4096):
+                    found.setdefault(os.path.normpath(word) if word[0] == "/" else os.path.basename(word), call.cause)
+        return found
+
+    def is_source(self, path: str) -> bool:
+        inside = any(paths.within(path, each.source) for each in self.reply.directories)
+        return inside and not self.layout.is_generated(path)
+
+    def is_own(self, call: trace.Call) -> bool:
+        """Whether the project made a call, and not CMake's modules or a package's files."""
+        return self.is_source(call.where.file)
+
+    def shown(self, path: str) -> str:
+        """A path for a note."""
+        return path.removeprefix(f"{self.reply.source_dir}/")
 
     def name(self, target: Target) -> str:
         return f"{target.name}_" if target.name in RESERVED else target.name
@@ -127,6 +161,7 @@ class Draft:
     def _anchor(self, directory: int, path: str) -> tuple[str, str]:
         """The folder that a definition would start from, as code, and the way from there."""
         layout = self.layout
+        self.named.add(path)
         if layout.is_generated(path):
             return "b.gen_dir", os.path.relpath(layout.generated(path), layout.folders[directory])
         path, here = layout.source(path), layout.source(self.reply.directories[directory].source)

@@ -13,6 +13,7 @@ from pybuild.importer.draft import INSTALLS, Draft
 from pybuild.importer.reply import Target
 from pybuild.importer.syntax import Call, Ref
 from pybuild.model import RESERVED
+from pybuild.resolve import graph
 
 # Those that can give a target one interface in the build and another once it is installed.
 COMMANDS = {
@@ -23,6 +24,10 @@ COMMANDS = {
 _CONFIG = re.compile(r"(.+?)(?:Config|-config)\.cmake")
 _NAME = re.compile(r"\w[\w.+-]*", re.ASCII)
 _SIDE = re.compile(r"\$<(BUILD|BUILD_LOCAL|INSTALL)_INTERFACE:")
+_PROPERTY = re.compile(r'(?:^  |^set_property\(TARGET \S+ PROPERTY )(\w+) ["\d]', re.MULTILINE)
+_CARRIED = re.compile(
+    r"INTERFACE_(COMPILE_(DEFINITIONS|FEATURES|OPTIONS)|LINK_(DIRECTORIES|LIBRARIES|OPTIONS)|\w*INCLUDE_DIRECTORIES)"
+)
 _PREFIX = "${_IMPORT_PREFIX}"
 
 
@@ -43,6 +48,7 @@ class Packages:
         self.exported: dict[str, str] = {}  # The package of each target, by its id.
         self._calls: dict[str, Call] = {}
         self._includes: dict[str, dict[str, Location]] = {}
+        self._own: dict[str, tuple[Location, list[str]]] = {}  # Each target's set and include folders, by its id.
         self._taken = {*RESERVED, *map(draft.name, draft.reply.own)}
 
     def add(self, each: Set, beside: Sequence[str]) -> None:
@@ -76,8 +82,11 @@ class Packages:
             block = blocks.get(target.id, "")
             call.args[1].append(Ref(target.id))
             self._alias(each, call, target, block.partition("\n")[0].removeprefix(given) or target.name)
-            for folder in _include_folders(draft, target, block, where):
+            self._own[target.id] = (where, list(_include_folders(draft, target, block, where)))
+            for folder in self._own[target.id][1]:
                 self._includes[name].setdefault(folder, where)
+            if lost := [key for key in _PROPERTY.findall(block) if not _CARRIED.fullmatch(key)]:
+                draft.note(where, f"'{target.name}' is exported without these properties", *lost)
             _note_sides(draft, target)
 
     def finish(self, places: Collection[str]) -> None:
@@ -87,8 +96,20 @@ class Packages:
             for folder, where in folders.items():
                 if folder not in filled:
                     self._draft.note(where, "include folders left out, since nothing is installed there", folder)
-            if filled not in ([], ["include"]):
+            if filled != ["include"] and (filled or any(paths.within(place, "include") for place in places)):
                 self._calls[name].keywords["includes"] = filled
+            for id in (id for id, package in self.exported.items() if package == name):
+                self._note_includes(id, filled)
+
+    def _note_includes(self, id: str, shared: Sequence[str]) -> None:
+        targets, (where, own) = self._draft.reply.targets, self._own[id]
+        if targets[id].kind == "executable" or own == shared:
+            return
+        reached = graph.postorder([id], lambda each: targets[each].ids("interfaceCompileDependencies"))
+        theirs = {folder for each in reached if each in self._own for folder in self._own[each][1]}
+        if extra := [folder for folder in shared if folder not in theirs]:
+            text = f"a package's targets share their include folders, so the users of these also get {', '.join(extra)}"
+            self._draft.note(where, text, targets[id].name)
 
     def _package(self, each: Set, name: str, namespace: str) -> Call | None:
         draft = self._draft

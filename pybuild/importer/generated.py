@@ -34,11 +34,8 @@ def add(draft: Draft, templates: Sequence[Template], programs: Sequence[str]) ->
     layout, earlier = draft.layout, len(draft.statements)
     for template in {each.output: each for each in templates}.values():
         own = not draft.reply.is_cmakes(template.input) and not layout.is_generated(template.input)
-        if not own or template.output in draft.made:
-            continue
-        if not layout.is_generated(template.output):
-            draft.note(_origin(draft, template.input), f"{template.output} is no longer rewritten: it is a source")
-        elif template.output in draft.wanted or not template.output.endswith((".cmake", ".pc", "/CMakeLists.txt")):
+        is_read = template.output in draft.wanted or template.output not in draft.unread
+        if own and is_read and template.output not in draft.made and layout.is_generated(template.output):
             _configured(draft, template)
     files: dict[str, Location | None] = {}
     for path, where in draft.wanted.items():
@@ -51,7 +48,7 @@ def add(draft: Draft, templates: Sequence[Template], programs: Sequence[str]) ->
         real = os.path.realpath(file)
         if os.path.isdir(file) and any(paths.within(path, file) for path in (*files, *draft.made)):
             if os.path.islink(file):
-                draft.note(_origin(draft, file), "a link that becomes a folder of the files that the build names", file)
+                draft.note(draft.origin(file), "a link that becomes a folder of the files that the build names", file)
         elif original := originals.get(file, real if os.path.isfile(real) and not layout.is_generated(real) else ""):
             _copied(draft, original, file)
         elif os.path.islink(file):
@@ -60,11 +57,11 @@ def add(draft: Draft, templates: Sequence[Template], programs: Sequence[str]) ->
             directory = layout.directory(file)
             draft.add(directory, FILES, Call("b.write_file", [draft.output(directory, f"{file}/.keep"), ""]))
         elif reader or os.path.getsize(file) <= _LARGEST:
-            _captured(draft, file, _origin(draft, file, reader))
+            _captured(draft, file, draft.origin(file, reader))
         else:
-            draft.note(
-                _origin(draft, file), "left out, since it is large, though CMake wrote it while configuring", file
-            )
+            draft.note(draft.origin(file), "left out, since it is large, though CMake wrote it while configuring", file)
+    for file in (file for file in draft.unread if file not in draft.made):
+        draft.note(draft.origin(file), "left out, since only CMake or pkg-config would read them", file)
     _await(draft, earlier, programs)
 
 
@@ -116,7 +113,7 @@ def _linked(draft: Draft, link: str) -> None:
         to = draft.text(directory, real) if os.path.isdir(real) else draft.location(directory, real)
         _by_command(draft, ["ln", "-sfn", to], link, absolute=True)
     else:
-        draft.note(_origin(draft, link), "a link that is left out, since nothing makes what it points to", link)
+        draft.note(draft.origin(link), "a link that is left out, since nothing makes what it points to", link)
 
 
 def _by_command(draft: Draft, argv: list[object], file: str, absolute: bool = False) -> None:
@@ -178,17 +175,3 @@ def _captured(draft: Draft, file: str, where: Location) -> None:
     draft.add(directory, FILES, Call("b.write_file", [output, text]))
     draft.made.add(file)
     draft.note(where, "written with the text that CMake gave it this time", name)
-
-
-def _origin(draft: Draft, file: str, otherwise: Location | None = None) -> Location:
-    """The line of the project that names a file."""
-    for call in draft.calls:
-        ours = call.command in ("file", "configure_file", "execute_process")
-        words = call.args if call.command == "execute_process" else call.args[:3]
-        if (
-            ours
-            and any(w == file or file.endswith(f"/{w}") for w in words)
-            and not draft.reply.is_cmakes(call.where.file)
-        ):
-            return call.where
-    return otherwise or Location(paths.join(draft.reply.source_dir, "CMakeLists.txt"))

@@ -12,6 +12,7 @@ from pybuild import paths
 from pybuild.errors import Location
 from pybuild.importer import exports
 from pybuild.importer.draft import COMMANDS, INSTALLS, Draft
+from pybuild.importer.globs import Globs
 from pybuild.importer.reply import Frame, frames
 from pybuild.importer.syntax import Call, Code, Ref, literal
 
@@ -22,7 +23,7 @@ _OTHER_MODES = "the installed files do not get the permissions that are asked fo
 _EMPTY = "left out, since pybuild installs no empty folder"
 
 
-def add(draft: Draft) -> None:
+def add(draft: Draft, globs: Globs) -> None:
     reply = draft.reply
     rules = [
         (index, rule, list(frames(directory.data["backtraceGraph"], rule.get("backtrace"), reply.source_dir)))
@@ -31,7 +32,9 @@ def add(draft: Draft) -> None:
     ]
     # What each directory puts in each folder of the prefix. A target's usual folder goes without saying.
     placed: dict[tuple[int, str | None], list[Any]] = defaultdict(list)
+    files: dict[tuple[int, str | None], dict[str, None]] = defaultdict(dict)  # Those of them that are plain files.
     places: set[str] = set()  # Of the files, from the prefix.
+    namelinks = {rule["targetId"] for _, rule, _ in rules if rule.get("targetInstallNamelink") == "only"}
     components = {"Unspecified"}
     packages = _packages(draft, rules)
     for index, rule, backtrace in rules:
@@ -58,6 +61,10 @@ def add(draft: Draft) -> None:
             if not target.file:
                 draft.note(where, f"the objects of '{target.name}' are not installed")
             elif rule.get("targetInstallNamelink") != "only":
+                if rule.get("targetInstallNamelink") == "skip" and target.id not in namelinks:
+                    draft.note(
+                        where, "libraries that are installed with the link that NAMELINK_SKIP omits", target.name
+                    )
                 place, ref = None if to == _USUAL[target.kind] else to, Ref(target.id, strict=True)
                 if rpath := _run_path(draft, index, os.path.basename(rule["paths"][0])):
                     draft.add(index, INSTALLS, Call("b.install", [ref, place] if place else [ref], {"rpath": rpath}))
@@ -71,15 +78,19 @@ def add(draft: Draft) -> None:
                 if _is_replaced(draft, source, name, to, packages.names):
                     inner = next((each.where for each in backtrace if not reply.is_cmakes(each.where.file)), where)
                     draft.note(inner, "left out in favour of the package files that b.export writes", name)
+                    draft.unread[:] = (path for path in draft.unread if path != source)
                 elif os.path.exists(source) or source in draft.made:
                     draft.want(source, where)
                     places.add(place := paths.join(to, name))
                     _note_mode(draft, source, place, words, where)
                     placed[index, os.path.dirname(place) or "."].append(_named(draft, index, source, place))
+                    if os.path.basename(source) == name:
+                        files[index, to][source] = None
                 else:
                     draft.note(where, f"{name} is not installed: no step says that it makes it")
     packages.finish(places)
     for (index, to), items in placed.items():
+        items = globs.fold(index, items, files[index, to], "FILES")
         only = items[0] if len(items) == 1 else items
         only = Code(only.text[1:]) if isinstance(only, Code) and only.text[0] == "*" else only
         draft.add(index, INSTALLS, Call("b.install", [only] if to is None else [only, to]))
@@ -157,17 +168,19 @@ def _folders(
         if not listed and not os.path.isdir(source):
             draft.note(where, f"{os.path.basename(source)} is not installed: no step says that it makes it")
             continue
-        for parent, inner, names in os.walk(source):
-            listed.update(f"{parent}/{file}" for file in names)
+        walked = list(os.walk(source))
+        listed.update(f"{parent}/{file}" for parent, _, names in walked for file in names)
+        files = sorted(file for file in listed if _is_chosen(file, source, words))
+        filled = {str(parent) for file in files for parent in Path(file).parents}
+        for parent, inner, _ in walked:
             place = paths.join(folder, os.path.relpath(parent, source))
-            is_empty = not inner and not names and not any(paths.within(path, parent) for path in draft.made)
-            if is_empty and (parent == source or _is_chosen(parent, source, words)):
+            # FILES_MATCHING lets every folder through, whatever it holds.
+            if parent not in filled and (parent == source or not _is_excluded(parent, source, words)):
                 draft.note(where, _EMPTY, place)
             for link in (f"{parent}/{each}" for each in inner):
                 if os.path.islink(link) and _is_chosen(link, source, words):
                     text = "links to folders that are not installed as links"
                     draft.note(where, text, paths.join(place, os.path.basename(link)))
-        files = sorted(file for file in listed if _is_chosen(file, source, words))
         for file in files:
             places.add(place := paths.join(folder, os.path.relpath(file, source)))
             _note_mode(draft, file, place, words, where)
@@ -198,15 +211,19 @@ def _globbed(draft: Draft, index: int, folder: str, extension: str, files: list[
 
 def _is_chosen(file: str, top: str, words: Sequence[str]) -> bool:
     """Whether the PATTERN and REGEX options of install(DIRECTORY) let a file through."""
-    parts = os.path.relpath(file, top).split("/")
+    matches = "FILES_MATCHING" not in words or any(re.search(regex, file) for regex, _ in _filters(words))
+    return matches and not _is_excluded(file, top, words)
+
+
+def _is_excluded(path: str, top: str, words: Sequence[str]) -> bool:
+    parts = os.path.relpath(path, top).split("/")
     way = ["/".join([top, *parts[: size + 1]]) for size in range(len(parts))]
-    chosen = "FILES_MATCHING" not in words
+    return any(re.search(regex, each) for regex, excludes in _filters(words) if excludes for each in way)
+
+
+def _filters(words: Sequence[str]) -> Iterator[tuple[str, bool]]:
+    """Each as a regular expression, with whether it excludes."""
     for at, word in enumerate(words[:-1]):
         if word in ("PATTERN", "REGEX"):
             regex = words[at + 1] if word == "REGEX" else "/" + fnmatch.translate(words[at + 1]).replace(".*", "[^/]*")
-            if words[at + 2 : at + 3] == ["EXCLUDE"]:
-                if any(re.search(regex, path) for path in way):
-                    return False
-            elif re.search(regex, file):
-                chosen = True
-    return chosen
+            yield regex, words[at + 2 : at + 3] == ["EXCLUDE"]

@@ -3,37 +3,49 @@
 import filecmp
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 
 from pybuild import paths
 from pybuild.importer import trace
 from pybuild.importer.layout import Layout
 
-# What only CMake and its modules read, and the package files, which matter only where they are installed.
+# What CMake and its modules put in the build folder of a directory.
 _CMAKES = re.compile(
-    r"CMakeFiles|_deps|Testing|\.cmake|\.git|\.ninja_\w+|.*-(prefix|stamp)|.*\.(cmake|cmake\.in|pc|ninja)"
-    r"|CMake(Cache|Lists)\.txt|compile_commands\.json|DartConfiguration\.tcl|CPack\w+\.\w+"
+    r"CMakeFiles|_deps|Testing|\.cmake|\.ninja_\w+|build\.ninja|CMakeCache\.txt|compile_commands\.json"
+    r"|DartConfiguration\.tcl|(cmake_install|CTestTestfile|CPack(Source)?Config|.*_(include|discovery))\.cmake"
 )
+# Scripts, package files, and the folders of external projects.
+_UNREAD = re.compile(r".*\.(cmake|cmake\.in|pc)|CMakeLists\.txt|CPack\w+\.\w+|.*-(prefix|stamp)|\.git")
 
 
-def find(layout: Layout, calls: Sequence[trace.Call]) -> list[str]:
-    """Files, links and empty folders."""
+def find(layout: Layout, calls: Sequence[trace.Call]) -> tuple[list[str], list[str]]:
+    """Files, links and empty folders. First those that the build may read, and then those that only CMake would."""
+    reply = layout.reply
     asked = [word for call in calls if call.args[:1] == ["MAKE_DIRECTORY"] for word in call.words[1:]]
-    for_outputs = {os.path.dirname(path) for edge in layout.reply.edges for path in edge.outputs}
+    for_outputs = {os.path.dirname(path) for edge in reply.edges for path in edge.outputs}
+    builds = {directory.build for directory in reply.directories}
+    copied = {str(path) for copy in originals(layout, calls) for path in (Path(copy), *Path(copy).parents)}
+    left: list[str] = []
+    unread: list[str] = []
 
-    def below(folder: str) -> Iterator[str]:
+    def enter(folder: str) -> None:
         for name in sorted(os.listdir(folder)):
             path = f"{folder}/{name}"
-            if _CMAKES.fullmatch(name) or not layout.is_generated(path) or os.path.exists(f"{path}/CMakeCache.txt"):
+            if not layout.is_generated(path) or (folder in builds and _CMAKES.fullmatch(name)):
                 continue
-            if os.path.islink(path) or not os.path.isdir(path):
-                yield path
+            is_for_cmake = _UNREAD.fullmatch(name) and path not in copied and path not in builds
+            if is_for_cmake or os.path.exists(f"{path}/CMakeCache.txt"):
+                unread.append(path)
+            elif os.path.islink(path) or not os.path.isdir(path):
+                left.append(path)
             elif os.listdir(path):
-                yield from below(path)
+                enter(path)
             elif path not in for_outputs or path in asked:
-                yield path
+                left.append(path)
 
-    return list(below(layout.reply.build_dir))
+    enter(reply.build_dir)
+    return left, unread
 
 
 def originals(layout: Layout, calls: Sequence[trace.Call]) -> dict[str, str]:
@@ -42,7 +54,7 @@ def originals(layout: Layout, calls: Sequence[trace.Call]) -> dict[str, str]:
     pairs = []
     for call in (call for call in calls if call.command == "file"):
         kind, *words = call.words
-        here = os.path.dirname(call.where.file)
+        here = call.folder
         build = builds.get(here, layout.reply.build_dir)
         if kind in ("COPY_FILE", "CREATE_LINK"):
             pairs.append((paths.join(here, words[0]), paths.join(build, words[1])))

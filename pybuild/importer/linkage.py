@@ -22,9 +22,9 @@ class Linkage:
         """`given` has the flags that pybuild puts in every link."""
         self._layout = layout
         self._reply = reply = layout.reply
-        folders = reply.implicit("linkDirectories")
+        folders = reply.implicit("link")
         is_toolkit = {folder: os.path.exists(f"{folder.removesuffix('/stubs')}/libcudadevrt.a") for folder in folders}
-        named = {*reply.implicit("linkDirectories", "C"), *reply.implicit("linkDirectories", "CXX")}
+        named = {*reply.implicit("link", "C"), *reply.implicit("link", "CXX")}
         self._host = [folder for folder in is_toolkit if folder in named or not is_toolkit[folder]]
         self._toolkit = [os.path.realpath(folder) for folder in is_toolkit if folder not in self._host]
         self._spellings: dict[str, str] = {}

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from pybuild import paths
 from pybuild.importer.shell import PAIR, paired
 
-_FILE = re.compile(r"[^-].*\.(a|o|dylib|so(\.[\w.]+)?)")
-_VERSION = re.compile(r"(?<=\.so)(\.\w+)+$")
+_FILE = re.compile(r"[^-].*\.(a|o|dylib|so(\.[\w.+~-]+)?)")
+_VERSION = re.compile(r"(?<=\.so)\.[\w.+~-]+$")
 # What each build system adds for itself, and compile flags, which CMake repeats in a link to no effect.
 _IGNORED = re.compile(
     r"-(shared|fPIC|pedantic.*|w|O(?!fast)\w*|g(?!z)\w*|[DUIo].*|std=.*|m(arch|tune|cpu)=.*|W(?!l,).*|include\0.*)"

@@ -4,14 +4,16 @@ import re
 from collections.abc import Sequence
 
 from pybuild.importer import trace
+from pybuild.importer.draft import Draft
 from pybuild.importer.reply import Target
 from pybuild.importer.syntax import Call
 
 _BUILT_IN = {"Threads": "threads", "OpenMP": "openmp"}
 
 
-def finder(target: Target, calls: Sequence[trace.Call]) -> Call | None:
+def finder(draft: Draft, target: Target) -> Call | None:
     """Nothing, for a target that the project made up itself: its settings then go to those that use it."""
+    calls = draft.calls
     namespace, _, component = target.name.rpartition("::")
     if namespace == "CUDA":
         return Call("b.cuda.library", [component])
@@ -25,11 +27,24 @@ def finder(target: Target, calls: Sequence[trace.Call]) -> Call | None:
         return None
     # One package may find another, and one line in a function may find many.
     words = next((words for words in searches if words[0].lower() == (namespace or component).lower()), searches[0])
+    if switch := _switch(draft, words[0]):
+        text = f"named by their files on this machine, since b.dependency cannot be told {switch}"
+        draft.note(draft.where(target), text, target.name)
+        return None
     version = re.match(r"\d+(\.\d+)*", words[1]) if len(words) > 1 else None
     args = [words[0], version[0]] if version else [words[0]]
     if namespace == component == words[0]:
         return Call("b.dependency", list(args))
     return Call("b.dependency", list(args), {"components": [component if namespace == words[0] else target.name]})
+
+
+def _switch(draft: Draft, package: str) -> str:
+    """A variable like Boost_USE_STATIC_LIBS that the project or its user turned on."""
+    given = (call.words[:2] for call in draft.calls if call.command == "set" and draft.is_own(call))
+    values = {name: value for name, value in draft.reply.cache.items() if name.endswith("_USE_STATIC_LIBS")}
+    values |= {words[0]: words[1] for words in given if len(words) == 2}
+    chosen = (name for name, value in values.items() if value.upper() in ("1", "ON", "TRUE", "YES"))
+    return next((name for name in chosen if name.lower().startswith(f"{package.lower()}_use_")), "")
 
 
 def _pkg_config(prefix: str, calls: Sequence[trace.Call]) -> Call | None:

@@ -23,6 +23,8 @@ from pybuild.importer import (
     compiles,
     definitions,
     exports,
+    extras,
+    frozen,
     generated,
     installs,
     packages,
@@ -35,6 +37,7 @@ from pybuild.importer import (
 )
 from pybuild.importer.dependencies import Dependencies
 from pybuild.importer.draft import Draft
+from pybuild.importer.globs import Globs
 from pybuild.importer.layout import Layout
 from pybuild.importer.linkage import Linkage
 from pybuild.importer.reply import Reply
@@ -45,7 +48,7 @@ from pybuild.tools.gnu import OPTIMISATION
 _TRACED = {
     *("add_library", "add_executable", "add_custom_target", "add_custom_command", "configure_file", "file"),
     *("find_package", "pkg_check_modules", "install", "project", "set", "write_basic_package_version_file"),
-    *("execute_process", "set_property", "set_target_properties", *exports.COMMANDS),
+    *("execute_process", "export", "target_sources", "set_directory_properties", *exports.COMMANDS),
 }
 
 
@@ -58,16 +61,18 @@ def import_project(source: str, defines: Sequence[str], output: str, force: bool
     program = cmake.find()
     with tempfile.TemporaryDirectory(prefix="pybuild-import-") as scratch:
         scratch = os.path.realpath(scratch)
+        before = frozen.dates(source)
         draft = _configure(program, source, defines, output, scratch)
         options = _options(draft.reply, defines)
         request = Request(f"{scratch}/pybuild", output, options)
         _fill(draft, program, request)
+        frozen.note(draft, before)
         configuration = shlex.join(f"-D{define}" for define in defines) or "CMake's defaults"
         heading = f"Imported from one configuration of the CMake project ({draft.reply.build_type}): {configuration}"
         comment = textwrap.wrap(heading, 118, break_long_words=False, break_on_hyphens=False)
         files = definitions.render(draft, "".join(f"# {line}\n" for line in comment))
         _write(output, files, draft.layout.copies, force)
-        verdict = _check(draft, request)
+        verdict = _check(draft, request._replace(defines=(*options, *comparison.PLAIN_STEPS)))
     gen = shlex.join(["pybuild", "gen", os.path.relpath(output), *(f"-D{option}" for option in options)])
     wrote = f"Wrote {len(files)} file{'s' * (len(files) > 1)} in {os.path.relpath(output)}"
     return "\n".join([*draft.notes(), heading, wrote, verdict, f"Next: {gen}"])
@@ -80,7 +85,8 @@ def _configure(program: str, source: str, defines: Sequence[str], output: str, s
     args = ["-S", source, "-G", "Ninja", f"-DCMAKE_MAKE_PROGRAM={ninja}", "-DCMAKE_BUILD_TYPE=Release"]
     unused = cmake.configure(program, build_dir, [*args, *(f"-D{define}" for define in defines), *trace.flags(log)])
     reply = Reply(build_dir)
-    calls = [call for call in trace.read(log, _TRACED) if call.command != "set" or not reply.is_cmakes(call.where.file)]
+    traced = trace.read(log, _TRACED, reply.is_cmakes)
+    calls = [call for call in traced if call.command != "set" or call.where == call.cause]
     draft = Draft(Layout(reply, output), calls)
     if typos := [name for name in unused if any(re.match(f"{re.escape(name)}[:=]", each) for each in defines)]:
         draft.note(Location(f"{source}/CMakeLists.txt"), "nothing in the project reads these -D variables", *typos)
@@ -100,7 +106,7 @@ def _fill(draft: Draft, program: str, request: Request) -> None:
     keys = ("linkLibraries", "interfaceLinkLibraries", "compileDependencies", "interfaceCompileDependencies")
     used = {id for target in reply.own for key in keys for id in target.ids(key)}
     imported = [target for target in reply.targets.values() if target.imported and target.id in used]
-    finders = {target.id: call for target in imported if (call := packages.finder(target, draft.calls))}
+    finders = {target.id: call for target in imported if (call := packages.finder(draft, target))}
     probed = _probe(draft, program, finders, used)
     draft.configured.update(template.output for template in probed.templates)
 
@@ -114,13 +120,17 @@ def _fill(draft: Draft, program: str, request: Request) -> None:
 
     programs = generated.named_programs(draft)
     commands.add(draft)
-    tests.add(draft, cmake.tests(reply.build_dir, [each.file for each in reply.own if each.kind == "executable"]))
+    files = [each.file for each in reply.own if each.kind == "executable"]
+    tests.add(draft, cmake.tests(reply.build_dir, reply.build_type, files))
     sharing.hoist(draft, usages)
-    targets = Targets(draft, dependencies, linkage, finders)
+    globs = Globs(draft)
+    targets = Targets(draft, dependencies, linkage, finders, globs)
     for id, each in usages.items():
         targets.add(reply.targets[id], each)
-    installs.add(draft)
+    installs.add(draft, globs)
     generated.add(draft, probed.templates, programs)
+    globs.note()
+    extras.note(draft, options["launcher"])
 
 
 def _choices(request: Request) -> Choices:

@@ -5,12 +5,7 @@
 
 function(pybuild_probe)
   string(SHA1 folder "${CMAKE_CURRENT_BINARY_DIR}")
-  set(sources)
-  foreach(language extension IN ZIP_LISTS PYBUILD_LANGUAGES PYBUILD_EXTENSIONS)
-    if(CMAKE_${language}_COMPILE_OBJECT)
-      list(APPEND sources "${CMAKE_BINARY_DIR}/CMakeFiles/pybuild-probe.${extension}")
-    endif()
-  endforeach()
+  list(TRANSFORM PYBUILD_EXTENSIONS PREPEND "${CMAKE_BINARY_DIR}/CMakeFiles/pybuild-probe." OUTPUT_VARIABLE sources)
   if(NOT sources)
     return()
   endif()
@@ -25,6 +20,17 @@ function(pybuild_probe)
   endforeach()
 endfunction()
 
+# A library may ask for a standard of a language that only its users' folders have enabled. A deferred call may not
+# use enable_language, so this loads what that would.
+macro(pybuild_enable)
+  foreach(language IN LISTS PYBUILD_ENABLED)
+    if(NOT CMAKE_${language}_COMPILE_OBJECT)
+      include("${CMAKE_PLATFORM_INFO_DIR}/CMake${language}Compiler.cmake")
+      include(CMake${language}Information)
+    endif()
+  endforeach()
+endmacro()
+
 # An imported target is seen only from its own folder, so its probe is declared at the end of that folder. CMake has
 # no hook for entering one, but every new target reads CMAKE_FOLDER.
 function(pybuild_enter)
@@ -32,6 +38,7 @@ function(pybuild_enter)
   get_directory_property(entered PYBUILD_ENTERED)
   if(DEFINED PYBUILD_PROBES_${folder} AND NOT entered)
     set_property(DIRECTORY PROPERTY PYBUILD_ENTERED ON)
+    cmake_language(DEFER CALL pybuild_enable)
     cmake_language(DEFER CALL pybuild_probe)
   endif()
 endfunction()

@@ -38,10 +38,12 @@ class Probed(NamedTuple):
 
 def run(program: str, reply: Reply, libraries: Sequence[Target]) -> Probed:
     used = {group["language"] for target in reply.own for group in target.groups}
-    languages = [language for language in _EXTENSIONS if language in used]
+    enabled = [
+        language for language in _EXTENSIONS if language in reply.compilers and reply.compilers[language].version
+    ]
     lines = [
-        f"set(PYBUILD_LANGUAGES {' '.join(languages)})",
-        f"set(PYBUILD_EXTENSIONS {' '.join(_EXTENSIONS[language] for language in languages)})",
+        f"set(PYBUILD_ENABLED {' '.join(enabled)})",
+        f"set(PYBUILD_EXTENSIONS {' '.join(_EXTENSIONS[language] for language in enabled if language in used)})",
     ]
     for number, library in enumerate(libraries):
         folder = hashlib.sha1(os.fsencode(reply.directories[library.directory].build)).hexdigest()
@@ -55,7 +57,7 @@ def run(program: str, reply: Reply, libraries: Sequence[Target]) -> Probed:
     second = Reply(reply.build_dir)
     probes = {target.name: target for target in second.own}
     found = ((library, probes.get(f"pybuild-probe-{number}")) for number, library in enumerate(libraries))
-    return Probed({library.id: _exports(second, probe) for library, probe in found if probe}, _templates(log))
+    return Probed({library.id: _exports(second, probe) for library, probe in found if probe}, _templates(reply, log))
 
 
 def _exports(reply: Reply, probe: Target) -> Exports:
@@ -80,15 +82,13 @@ def _exports(reply: Reply, probe: Target) -> Exports:
     # These reach every language in pybuild. What is for one alone stays with the sources that get it.
     for key in ("includes", "system_includes", "defines"):
         merged[key] = tuple(item for item in meanings[0].get(key, ()) if all(item in m.get(key, ()) for m in meanings))
-    link = links.parse(
-        probe.link_words(linked), reply.build_dir, reply.implicit("linkDirectories"), reply.compile_flags
-    )
+    link = links.parse(probe.link_words(linked), reply.build_dir, reply.implicit("link"), reply.compile_flags)
     return Exports({key: value for key, value in merged.items() if value}, link)
 
 
-def _templates(log: str) -> list[Template]:
+def _templates(reply: Reply, log: str) -> list[Template]:
     templates: list[Template] = []
-    for call in trace.read(log, ("pybuild_template", "pybuild_value")):
+    for call in trace.read(log, ("pybuild_template", "pybuild_value"), reply.is_cmakes):
         if call.command == "pybuild_value":
             templates[-1].values[call.args[0]] = call.args[1]
         else:

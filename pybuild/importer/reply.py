@@ -81,8 +81,6 @@ class Reply:
     def __init__(self, build_dir: str) -> None:
         self._folder = Path(build_dir, ".cmake/api/v1/reply")
         answers = self._read(max(self._folder.glob("index-*.json")).name)["reply"]["client-pybuild"]
-        if "error" in answers["toolchains-v1"]:
-            raise BuildError(f"the CMake that made {build_dir} cannot describe it", help="use CMake 3.20 or later")
         model = self._read(answers["codemodel-v2"]["jsonFile"])
         if len(model["configurations"]) > 1:
             raise BuildError(f"{build_dir} has several configurations", help="configure one with `-G Ninja`")
@@ -91,8 +89,9 @@ class Reply:
         self.build_dir: str = model["paths"]["build"]
         self.build_type: str = config["name"]
         self.cache = cmake.cache(build_dir)
-        toolchains = self._read(answers["toolchains-v1"]["jsonFile"])["toolchains"]
-        self.compilers: dict[str, Any] = {each["language"]: each["compiler"] for each in toolchains}
+        self.compilers = cmake.compilers(build_dir, self.cache)
+        self.standards = {language: each.standard for language, each in self.compilers.items() if each.standard}
+        self.drivers = {program for each in self.compilers.values() for program in (each.path, each.linker) if program}
         projects = {project["directoryIndexes"][0]: project["name"] for project in config["projects"]}
         self.directories = [
             Directory(
@@ -113,10 +112,6 @@ class Reply:
         groups = (group for target in self.own for group in target.groups)
         fragments = {each["fragment"] for group in groups for each in group.get("compileCommandFragments", ())}
         self.compile_flags = {word for text in fragments for word in shell.fragment(text)}
-        facts = self._compiler_facts()
-        self.standards = dict(re.findall(r'CMAKE_(\w+)_STANDARD_COMPUTED_DEFAULT "(\d+)"', facts))
-        self.drivers = {compiler.get("path", "") for compiler in self.compilers.values()}
-        self.drivers.update(re.findall(r'CMAKE_CUDA_HOST_LINK_LAUNCHER "(.+)"', facts))
         self.edges = edges.read(build_dir) if self.cache["CMAKE_GENERATOR"] == "Ninja" else []
         # The targets that stop at device code, with the command of each source.
         self.device_only: dict[str, dict[str, actual.Command]] = {}
@@ -125,10 +120,11 @@ class Reply:
     def implicit(self, key: str, language: str = "") -> list[str]:
         """The folders that one compiler, or any, searches by itself."""
         compilers = [each for name, each in self.compilers.items() if language in ("", name)]
-        return [folder for compiler in compilers for folder in compiler.get("implicit", {}).get(key, ())]
+        return [folder for compiler in compilers for folder in compiler.implicit[key]]
 
     def is_cmakes(self, file: str) -> bool:
-        return paths.within(file, self.cache["CMAKE_ROOT"])
+        """Whether a file is one of CMake's modules, or one that it wrote for itself."""
+        return file.startswith((f"{self.cache['CMAKE_ROOT']}/", f"{self.build_dir}/CMakeFiles/"))
 
     def place(self, backtrace: Sequence[Frame]) -> Location:
         """The line that a person would look at: the innermost in a CMakeLists.txt, not that of a shared function."""
@@ -146,11 +142,6 @@ class Reply:
             first = link.get("commandFragments", [])[:1]
             if link["language"] == "CUDA" and first and any(text.startswith(first[0]["fragment"]) for text in known):
                 del link["commandFragments"][0]
-
-    def _compiler_facts(self) -> str:
-        version = ".".join(self.cache[f"CMAKE_CACHE_{part}_VERSION"] for part in ("MAJOR", "MINOR", "PATCH"))
-        files = Path(self.build_dir, "CMakeFiles").glob(f"{version}*/CMake*Compiler.cmake")
-        return "".join(file.read_text(errors="replace") for file in files)
 
     def _add_actual_commands(self) -> None:
         """Gives each compile group the `args` that it is run with, and each link the flags that its rule adds."""

@@ -31,6 +31,7 @@ _TOOLS = {
     "touch": ["touch"],
     "true": ["true"],
 }
+PLAIN = {words[0] for words in _TOOLS.values()} - {"env"}
 _WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s"'\\])+""")
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\$`])*\"""")
 _PIECE = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""")

@@ -1,34 +1,39 @@
 """Drafts libraries and programs."""
 
 import os
-import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from pybuild.importer import device, runpaths, settings
+from pybuild.importer import actual, device, runpaths, settings
 from pybuild.importer.compiles import FOR_NVLINK, Meaning
 from pybuild.importer.dependencies import Dependencies
 from pybuild.importer.draft import COMMANDS, TARGETS, Draft
+from pybuild.importer.globs import Globs
 from pybuild.importer.linkage import Linkage
 from pybuild.importer.reply import LANGUAGES, Target
 from pybuild.importer.syntax import Call, Code, Ref
 from pybuild.importer.usage import Usage
 from pybuild.load.sources import EXTENSIONS
 
-_DISCOVERY = re.compile(r"_discovery\.cmake|GoogleTestAddTests")  # Noted with the tests.
 _METHODS = {"executable": "b.executable"}
 _FILES = {"executable": "bin/{}", "static": "lib/lib{}.a", "shared": "lib/lib{}.so"}
 
 
 class Targets:
-    def __init__(self, draft: Draft, dependencies: Dependencies, linkage: Linkage, finders: Mapping[str, Call]) -> None:
+    def __init__(
+        self, draft: Draft, dependencies: Dependencies, linkage: Linkage, finders: Mapping[str, Call], globs: Globs
+    ) -> None:
+        self._globs = globs
         self._draft = draft
         self._dependencies = dependencies
         self._linkage = linkage
         self._finders = finders
         self._file_names = Counter(os.path.basename(target.file) for target in draft.reply.own)
         self._links = {edge.outputs[0]: edge for edge in draft.reply.edges if "_LINKER__" in edge.rule}
+        self._awaited: dict[str, dict[str, None]] = defaultdict(dict)
+        for edge in (edge for edge in draft.reply.edges if "_COMPILER__" in edge.rule):
+            self._awaited[actual.owner(edge)].update(dict.fromkeys(edge.implicit))
         self._default = built_by_default(draft)
         self._declared = draft.custom | dependencies.of.keys()
         self._run_paths = runpaths.flags(draft)
@@ -72,7 +77,8 @@ class Targets:
             if exported := keywords(meaning, ids):
                 found[key] = Call("Settings", [], exported)
         found["whole_archive"] = target.id in self._linkage.whole or None
-        found["needs"] = self._needs(target)
+        awaited = [draft.path(target.directory, path) for path in self._attached(target) if not _is_header(path)]
+        found["needs"] = [*self._needs(target), *awaited]
         found["default"] = None if target.id in self._default else False
         method = _METHODS.get(target.kind, f"b.{target.kind}_library")
         sources = self._sources(target, usage) + [Ref(id, strict=True) for id in uses.objects if id not in unlinked]
@@ -124,8 +130,8 @@ class Targets:
             draft.want(path, where)
             file = draft.input(target.directory, path)
             if index is None:
-                compiled = natural not in (None, "header", "object")
-                plain.append(Call("Sources", [file], {"language": "header"}) if compiled else file)
+                is_code = natural not in (None, "header", "object")
+                plain.append(Call("Sources", [file], {"language": "header"}) if is_code else file)
                 continue
             part = parts[index]
             found = {} if natural == part.language else {"language": part.language}
@@ -133,15 +139,13 @@ class Targets:
                 special.setdefault((index, found.get("language", "")), Call("Sources", [], found)).args.append(file)
             else:
                 plain.append(file)
-        # CMake also runs the commands behind OBJECT_DEPENDS, whose files are not among the sources.
-        attached = [each["path"].removesuffix(".rule") for each in target.data["sources"]]
-        awaited = [path for path in attached if path in draft.made and path not in target.sources]
-        plain += [
-            draft.input(target.directory, path)
-            for path in awaited
-            if EXTENSIONS.get(path.rpartition(".")[2]) == "header"
-        ]
-        return plain + list(special.values())
+        plain += [draft.input(target.directory, path) for path in self._attached(target) if _is_header(path)]
+        compiled = dict.fromkeys(path for path, index in target.sources.items() if index is not None)
+        return self._globs.fold(target.directory, plain, compiled, target.name) + list(special.values())
+
+    def _attached(self, target: Target) -> list[str]:
+        """The generated files that OBJECT_DEPENDS names. CMake makes them, though they are not among the sources."""
+        return [path for path in self._awaited[target.name] if path in self._draft.made and path not in target.sources]
 
     def _file(self, target: Target) -> dict[str, Any]:
         """The keywords that give the target's file its name, and its place if that matters."""
@@ -153,12 +157,6 @@ class Targets:
             version = os.path.basename(step.outputs[0]).removeprefix(name)[1:]
             soversion = step.variables.get("SONAME", name).removeprefix(name)[1:]
             found = {"version": version or None, "soversion": soversion if soversion != version.split(".")[0] else None}
-        for phase in ("PRE_LINK", "POST_BUILD"):
-            if step and (line := step.variables.get(phase, ":")) != ":" and not _DISCOVERY.search(line):
-                command = " && ".join(each for each in line.split(" && ")[1:] if each != f"cd {draft.reply.build_dir}")
-                command = command.replace(draft.reply.cache["CMAKE_COMMAND"], "cmake")
-                kinds = " and ".join(self._phases(target, phase))
-                draft.note(draft.where(target), f"the {kinds} step of '{target.name}' is left out: {command}")
         usual = _FILES[target.kind].format(draft.name(target))
         matters = os.path.dirname(target.file) in draft.searched and target.kind != "static"
         if (matters or self._file_names[name] > 1) and draft.layout.is_generated(target.file):
@@ -166,12 +164,6 @@ class Targets:
         elif name != os.path.basename(usual):
             found["output"] = f"{os.path.dirname(usual)}/{name}"
         return found
-
-    def _phases(self, target: Target, phase: str) -> list[str]:
-        """What the project called a phase. For Ninja, CMake runs PRE_BUILD steps with the PRE_LINK ones."""
-        calls = (call.words for call in self._draft.calls if call.command == "add_custom_command")
-        said = {word for words in calls if words[:2] == ["TARGET", target.name] for word in words[2:3]}
-        return sorted(said & {"PRE_BUILD", phase} if phase == "PRE_LINK" else ()) or [phase]
 
     def _needs(self, target: Target) -> list[Ref]:
         declared = self._declared
@@ -181,6 +173,10 @@ class Targets:
             for each in asked
             if any(f.command == "add_dependencies" for f in target.frames(each)[:1]) and "backtrace" in each
         ]
+
+
+def _is_header(path: str) -> bool:
+    return EXTENSIONS.get(path.rpartition(".")[2]) == "header"
 
 
 def built_by_default(draft: Draft) -> set[str]:

@@ -9,7 +9,10 @@ from pybuild.importer.draft import TESTS, Draft
 from pybuild.importer.reply import frames
 from pybuild.importer.syntax import Call, Ref
 
-_CARRIED = {"ENVIRONMENT", "LABELS", "SKIP_RETURN_CODE", "TIMEOUT", "WILL_FAIL", "WORKING_DIRECTORY"}
+_CARRIED = {
+    *("DEPENDS", "FIXTURES_SETUP", "FIXTURES_REQUIRED", "FIXTURES_CLEANUP"),
+    *("ENVIRONMENT", "LABELS", "SKIP_RETURN_CODE", "TIMEOUT", "WILL_FAIL", "WORKING_DIRECTORY"),
+}
 
 
 def add(draft: Draft, listing: Any) -> None:
@@ -17,10 +20,14 @@ def add(draft: Draft, listing: Any) -> None:
     by_list = {f"{each.source}/CMakeLists.txt": index for index, each in enumerate(reply.directories)}
     by_name = {target.name: target for target in reply.own}
     names: set[str] = set()
+    # CTest lists the order that fixtures give among DEPENDS, and ignores a name there that no test has.
+    kept = {test["name"] for test in listing["tests"] if "command" in test and not _properties(test).get("DISABLED")}
     for test in listing["tests"]:
         where = reply.place(list(frames(listing["backtraceGraph"], test.get("backtrace"), reply.source_dir)))
-        properties = {each["name"]: each["value"] for each in test.get("properties", ())}
-        name = test["name"]
+        properties, name = _properties(test), test["name"]
+        properties["DEPENDS"] = [
+            other for other in dict.fromkeys(properties.get("DEPENDS", ())) if other in kept and other != name
+        ]
         if name not in by_name and (target := by_name.get(name.removesuffix("_NOT_BUILT"))):
             draft.note(draft.where(target), f"the tests that CMake discovers in '{target.name}' run as one")
             draft.add(target.directory, TESTS, Call("b.test", [Ref(target.id, strict=True)]))
@@ -34,13 +41,19 @@ def add(draft: Draft, listing: Any) -> None:
             _test(draft, by_list.get(where.file, 0), name, test["command"], properties, where)
 
 
+def _properties(test: Any) -> dict[str, Any]:
+    return {each["name"]: each["value"] for each in test.get("properties", ())}
+
+
 def _test(draft: Draft, directory: int, name: str, argv: list[str], properties: Any, where: Location) -> None:
     layout = draft.layout
     if lost := sorted(properties.keys() - _CARRIED):
         draft.note(where, f"tests that lose their {', '.join(lost)}", name)
+    if "FIXTURES_CLEANUP" in properties:
+        draft.note(where, "clean-ups that no longer run when only a test of their fixture is selected", name)
     argv = shell.without_cmake(argv)
     if os.path.basename(argv[0]) in ("cmake", "ctest"):
-        draft.note(where, f"the test '{name}' still runs {os.path.basename(argv[0])}")
+        draft.note(where, f"tests that still run {os.path.basename(argv[0])}", name)
     env = dict(entry.partition("=")[::2] for entry in properties.get("ENVIRONMENT", ()))
     named = [piece for word in (*argv, *env.values()) for piece, is_path in layout.split(word) if is_path]
     for path in filter(os.path.isfile, named):
@@ -68,5 +81,6 @@ def _test(draft: Draft, directory: int, name: str, argv: list[str], properties: 
         "timeout": (int(timeout) if timeout == int(timeout) else timeout) if timeout else None,
         "skip_code": properties.get("SKIP_RETURN_CODE"),
         "needs": needs,
+        "after": properties["DEPENDS"],
     }
     draft.add(directory, TESTS, Call("b.test", [program], keywords))

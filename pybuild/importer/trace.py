@@ -1,7 +1,8 @@
 """CMake's JSON trace: the commands that it ran, with their variables expanded."""
 
 import json
-from collections.abc import Collection
+import os
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from pybuild.errors import Location
@@ -11,6 +12,8 @@ class Call(NamedTuple):
     command: str
     args: list[str]
     where: Location
+    cause: Location  # The same, or the line that led into one of CMake's own modules.
+    folder: str  # That of the CMakeLists.txt being run, where relative paths start.
 
     @property
     def words(self) -> list[str]:
@@ -22,10 +25,15 @@ def flags(file: str) -> list[str]:
     return ["--trace-expand", "--trace-format=json-v1", f"--trace-redirect={file}"]
 
 
-def read(file: str, commands: Collection[str]) -> list[Call]:
+def read(file: str, commands: Collection[str], is_cmakes: Callable[[str], bool]) -> list[Call]:
+    calls, cause = [], Location("")
+    folders: dict[int, str] = {}  # By the depth of the call that entered each.
     with open(file, errors="surrogateescape") as lines:
-        return [
-            Call(entry["cmd"].lower(), entry["args"], Location(entry["file"], entry["line"]))
-            for entry in map(json.loads, lines)
-            if entry.get("cmd", "").lower() in commands
-        ]
+        for entry in filter(lambda entry: "cmd" in entry, map(json.loads, lines)):
+            where, depth = Location(entry["file"], entry["line"]), entry["global_frame"] - entry["frame"]
+            cause = cause if is_cmakes(where.file) else where
+            if entry["frame"] == 1 and where.file.endswith("/CMakeLists.txt") and "defer" not in entry:
+                folders[depth] = os.path.dirname(where.file)
+            if (command := entry["cmd"].lower()) in commands:
+                calls.append(Call(command, entry["args"], where, cause, folders.get(depth, "")))
+    return calls
