@@ -1,6 +1,7 @@
 """`import-cmake` and `compare`, with the real CMake."""
 
 import re
+import shlex
 import sys
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from support import REPOSITORY, TESTS, Project, need
 
 SAME = "with CMake's: no differences"
 HEAD = "cmake_minimum_required(VERSION 3.24)\nproject(small VERSION 1.0 LANGUAGES C)\nenable_testing()\n"
+TODAY = "note: the definitions hold the files that match today, and b.glob would follow new ones"
 MAIN = "int main(void) { return 0; }\n"
 
 
@@ -45,7 +47,7 @@ def imported(project, lists, files=None, *args):
     report = project.pybuild("import-cmake", ".", *args)
     assert "pybuild-import-" not in report + "".join(definitions(project).values())
     lint(project)
-    project.gen()
+    project.gen(*shlex.split(report.splitlines()[-1])[4:])
     return report
 
 
@@ -69,7 +71,8 @@ def test_definitions(shapes, golden):
 
 
 def test_report_names_what_was_left_out(shapes):
-    assert shapes.report.splitlines()[:3] == [
+    assert shapes.report.splitlines()[:4] == [
+        f"CMakeLists.txt:14: {TODAY}: data",
         "CMakeLists.txt:15: note: install(CODE) is left out",
         "core/CMakeLists.txt:3: note: written with the text that CMake gave it this time: core/include/core/unit.h",
         "Imported from one configuration of the CMake project (Release): -DSHAPES_ROUND=ON",
@@ -154,6 +157,7 @@ def test_architectures_given_as_flags(project):
     text = definitions(project)["BUILD.py"]
     for part in ('cuda_archs=["80"]', 'cuda_host_flags=["-fno-strict-aliasing"]', 'cuda_runtime="shared"'):
         assert part in text
+    assert "-L" not in text
     project.build()
 
 
@@ -342,6 +346,7 @@ def test_packages_and_fetched_sources(project, tmp_path):
     assert 'b.dependency("Dial", components=["face"])' in text and "FACE" not in text and "EXTRA=7" in text
     assert (ported.source / "third_party/hand/hand.c").exists()
     assert 'Path(__file__).parent.parent / "third_party/bare"' in text
+    assert "root=Path(__file__).parent)" in definitions(ported)["third_party/hand/BUILD.py"]
     ported.gen(option)
     ported.build()
     ported.output("app")
@@ -396,8 +401,8 @@ def test_kinds_of_library(project):
     assert SAME in imported(project, lists, files)
     project.build()
     assert project.output("app") == "in\n2"
-    built = ["libmodule.so", "libplugin.a", "libsame.so", "libsame.so.0.9", "libsame.so.0.9.1"]
-    assert tree(project.build_dir / "lib") == built
+    built = ["libplugin.a", "libsame.so", "libsame.so.0.9", "libsame.so.0.9.1"]
+    assert tree(project.build_dir / "lib") == built and tree(project.build_dir / "gen") == ["libmodule.so"]
 
 
 def test_installed_run_paths(project):
@@ -480,7 +485,7 @@ def test_what_cannot_be_said_is_reported(project):
         set_tests_properties(app PROPERTIES RESOURCE_LOCK disk)
         add_library(unused INTERFACE)
         target_compile_definitions(unused INTERFACE SOUND)
-        install(PROGRAMS main.c DESTINATION bin COMPONENT tools)
+        install(PROGRAMS main.c DESTINATION bin PERMISSIONS OWNER_READ COMPONENT tools)
     """
     report = imported(project, lists, {"other.c": "int other;\n", "a/a.h": "", "b/b.h": ""})
     assert ":6: note: the settings that 'broken' exports could not be read" in report

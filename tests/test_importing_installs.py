@@ -4,7 +4,7 @@ import os
 
 import pytest
 from support import Project, need
-from test_importing import HEAD, SAME, imported, notes, tree
+from test_importing import HEAD, SAME, TODAY, imported, notes, tree
 
 
 def install_both(project):
@@ -53,13 +53,12 @@ def test_files_land_where_cmake_puts_them(files):
     texts = [name for name in tree(ours) if not name.endswith(".a")]
     assert [(ours / name).read_text() for name in texts] == [(theirs / name).read_text() for name in texts]
     other_mode = [name for name in texts if os.access(ours / name, os.X_OK) != os.access(theirs / name, os.X_OK)]
-    assert other_mode == ["bin/plain.sh", "share/data/run.sh"]
+    assert other_mode == ["share/data/run.sh"]
 
 
 def test_each_difference_has_a_note_at_its_line(files):
     modes = "the installed files do not get the permissions that are asked for, until their sources get"
     assert notes(files.report) == [
-        f"5: note: {modes} `chmod +x`: bin/plain.sh",
         "6: note: left out, since pybuild installs no empty folder: var/log",
         "7: note: these install components are always installed together: data",
         "9: note: the install to extra is left out: it is not installed by default",
@@ -67,6 +66,7 @@ def test_each_difference_has_a_note_at_its_line(files):
         "11: note: left out, since pybuild installs no empty folder: share/data/void",
         f"11: note: {modes} `chmod -x`: share/data/run.sh",
         "12: note: left out, since pybuild installs no empty folder: some/texts",
+        f"12: {TODAY}: inc/sub, inc",
     ]
 
 

@@ -1,9 +1,10 @@
 """What lies outside a target's settings is carried over by `import-cmake`, or has a note at its line."""
 
 import re
+import sys
 
 from support import Project, need
-from test_importing import HEAD, MAIN, SAME, definitions, imported, notes
+from test_importing import HEAD, MAIN, SAME, TODAY, definitions, imported, notes, tree
 
 
 def test_what_a_rule_adds_is_carried_over_and_compared(project):
@@ -17,6 +18,9 @@ def test_what_a_rule_adds_is_carried_over_and_compared(project):
         target_link_options(app PRIVATE -fno-lto)
         add_library(named SHARED main.c)
         target_link_options(named PRIVATE -Wl,-soname,libother.so)
+        set_target_properties(named PROPERTIES NO_SONAME ON)
+        add_library(overruled SHARED main.c)
+        target_link_options(overruled PRIVATE -Wl,-soname,libother.so)
     """
     main = "#include <math.h>\nint main(int n, char **v) { return cos(n - FROM_RULE) != 1; }\n"
     assert notes(imported(project, lists, {"main.c": main})) == []
@@ -85,6 +89,10 @@ def test_what_configuring_reads_and_writes(project):
         add_library(part INTERFACE)
         export(TARGETS part FILE tree.cmake)
         file(COPY data DESTINATION .)
+        aux_source_directory(data sources)
+        add_custom_command(OUTPUT html/a COMMAND touch html/a html/b IMPLICIT_DEPENDS C main.c)
+        add_custom_target(pages ALL DEPENDS html/a)
+        install(DIRECTORY ${CMAKE_BINARY_DIR}/html DESTINATION share)
     """
     copied = ["data/CMakeLists.txt", "data/Testing/a", "data/b.cmake", "data/c-stamp/d.pc"]
     files = {"VERSION": "1", "old.h": "", "same.h": "same", **dict.fromkeys(copied, "text")}
@@ -99,6 +107,10 @@ def test_what_configuring_reads_and_writes(project):
         f"9: {written}: same.h",
         f"10: {unread}: small-uninstalled.pc",
         f"12: {unread}: tree.cmake",
+        f"13: {TODAY}: data",
+        f"14: {TODAY}: data",
+        "15: note: IMPLICIT_DEPENDS is left out: give the command a depfile",
+        "17: note: of these folders, only the files that steps list as their outputs are installed: html",
     ]
     assert all((project.build_dir / "gen" / name).read_text() == "text" for name in copied)
 
@@ -117,8 +129,7 @@ def test_globs_go_on_finding_files(project):
     """
     names = "src/a.c src/a.h src/deep/b.c some/a.c some/b.c some/broken.c typed/a.c typed/b.c include/a.h include/b.h"
     report = imported(project, lists, dict.fromkeys(names.split(), "typedef int empty;\n"))
-    frozen = "note: the definitions hold the files that match today, and b.glob would follow new ones"
-    assert notes(report) == [f"6: {frozen}: some/*.c", f"9: {frozen}: typed/*.c"]
+    assert notes(report) == [f"6: {TODAY}: some/*.c", f"9: {TODAY}: typed/*.c"]
     added = {"src/deep/new.c": "int zero;\n", "main.c": "extern int zero;\nint main(void) { return zero; }\n"}
     project.write({**added, "include/new.h": "", "typed/new.c": "#error\n"}).build()
     project.pybuild("install", "--prefix", "dist")
@@ -135,10 +146,124 @@ def test_the_order_of_tests(project):
         set_tests_properties(make PROPERTIES FIXTURES_SETUP file)
         set_tests_properties(read PROPERTIES FIXTURES_REQUIRED file DEPENDS "copy;debugging;absent")
         set_tests_properties(clean PROPERTIES FIXTURES_CLEANUP file)
+        add_test(NAME builds COMMAND ${CMAKE_COMMAND} --build .)
+        add_test(NAME skips COMMAND sh -c "exit 77")
+        set_tests_properties(skips PROPERTIES WILL_FAIL ON SKIP_RETURN_CODE 77)
     """
-    lost = "4: note: clean-ups that no longer run when only a test of their fixture is selected: clean"
-    assert notes(imported(project, lists)) == [lost]
-    assert "4 passed, 0 failed" in project.pybuild("test", "-j4")
+    assert notes(imported(project, lists)) == [
+        "4: note: clean-ups that no longer run when only a test of their fixture is selected: clean",
+        "7: note: set-ups whose failure no longer stops the tests of their fixture: make",
+        "12: note: the test 'builds' is left out: it runs CMake's build of this project",
+    ]
+    assert "4 passed, 0 failed, 1 skipped" in project.pybuild("test", "-j4")
+
+
+def test_tests_find_what_they_found_in_cmakes_folder(project):
+    lists = """
+        add_executable(broken EXCLUDE_FROM_ALL broken.c)
+        add_executable(server main.c)
+        add_executable(client client.c)
+        add_test(NAME client COMMAND client)
+        add_test(NAME shell COMMAND sh -c "./server && test -f plugins/libplug.so -a -x run/reader -a -f run/data")
+        add_library(plug MODULE main.c)
+        set_target_properties(plug PROPERTIES LIBRARY_OUTPUT_DIRECTORY plugins)
+        add_executable(reader main.c)
+        set_target_properties(reader PROPERTIES RUNTIME_OUTPUT_DIRECTORY run)
+        configure_file(main.c run/data COPYONLY)
+        add_dependencies(server reader)
+        add_library(moved STATIC main.c)
+        set_target_properties(moved PROPERTIES ARCHIVE_OUTPUT_DIRECTORY archives)
+        include(GoogleTest)
+        add_executable(cases cases.c)
+        gtest_discover_tests(cases EXTRA_ARGS 2 TEST_PREFIX x PROPERTIES ENVIRONMENT N=2 LABELS unit)
+    """
+    files = {
+        "broken.c": "#error\n",
+        "client.c": '#include <stdlib.h>\nint main(void) { return system("./server") != 0; }\n',
+        "cases.c": '#include <stdlib.h>\nint main(int n, char **v) { return *v[1] != *getenv("N"); }\n',
+    }
+    assert notes(imported(project, lists, files)) == [
+        "15: note: files that move from archives to lib/: libmoved.a",
+        "19: note: tests that lose their TEST_PREFIX: cases",
+        "19: note: the tests that CMake discovers in 'cases' run as one",
+    ]
+    assert "1 passed" in project.pybuild("test", "client")
+    assert "1 passed" in project.pybuild("test", "-L", "unit")
+    assert "3 passed" in project.pybuild("test")
+
+
+def test_linker_switches_stay_with_their_libraries(project):
+    need("/usr/include/zlib.h")
+    lists = """
+        add_executable(app zlib.c)
+        target_link_libraries(app -Wl,-Bstatic z -Wl,-Bdynamic)
+        add_executable(eager main.c)
+        target_link_libraries(eager -Wl,--push-state,--no-as-needed z -Wl,--pop-state)
+        add_library(nameless SHARED main.c)
+        set_target_properties(nameless PROPERTIES NO_SONAME ON)
+    """
+    report = imported(project, lists, {"zlib.c": "#include <zlib.h>\nint main(void) { return !zlibVersion(); }\n"})
+    assert [re.sub(r"/\S*/", "", note) for note in notes(report)] == [
+        "6: note: 'eager' differs: link: only CMake has libz.so (--no-as-needed)",
+        "6: note: 'eager' differs: link: only pybuild has libz.so",
+        "8: note: libraries that get a SONAME, despite NO_SONAME: nameless",
+    ]
+    project.build()
+    assert "libz" not in project.run(need("readelf"), "-d", "build/bin/app")
+
+
+def test_compare_catches_the_order_of_flags_and_a_librarys_names(project):
+    lists = """
+        add_library(part SHARED main.c)
+        set_target_properties(part PROPERTIES OUTPUT_NAME shiny VERSION 1.2 SOVERSION 1)
+        target_compile_options(part PRIVATE "SHELL:-include a.h" "SHELL:-include b.h" -ffast-math -fmath-errno)
+        target_link_libraries(part ${CMAKE_SOURCE_DIR}/driver/libgpu.so)
+    """
+    assert SAME in imported(project, lists, {"driver/libgpu.so": "", "stubs/libgpu.so": ""})
+    project.run("cmake", "-B", "../cmake", "-GNinja", "-DCMAKE_BUILD_TYPE=Release")
+    flags = ["-fmath-errno", "-include", "b.h", "-include", "a.h", "-ffast-math"]
+    keywords = f'version="2.0", defines=["part_EXPORTS"], c_flags={flags}, libs=["stubs/libgpu.so"]'
+    project.define(f'b.shared_library("part", ["main.c"], {keywords})')
+    assert project.pybuild("compare", "../cmake", status=1).splitlines()[1:-1] == [
+        "  file: CMake has libshiny.so, pybuild has libpart.so",
+        "  main.c: order of c_flags: CMake has -include a.h, -include b.h; pybuild has -include b.h, -include a.h",
+        "  main.c: order of c_flags: CMake has -ffast-math, -fmath-errno; pybuild has -fmath-errno, -ffast-math",
+        "  SONAME: CMake has libshiny.so.1, pybuild has libpart.so.2",
+    ]
+
+
+def test_what_an_imported_target_waits_for(project):
+    lists = """
+        add_custom_target(header COMMAND touch late.h)
+        add_library(outside INTERFACE IMPORTED)
+        target_include_directories(outside INTERFACE ${CMAKE_BINARY_DIR})
+        add_dependencies(outside header)
+        add_executable(app main.c)
+        target_link_libraries(app outside)
+        add_subdirectory("not mine" EXCLUDE_FROM_ALL)
+        install(TARGETS app)
+    """
+    inner = "add_library(vendored STATIC ../main.c)\ninstall(TARGETS vendored)"
+    files = {"main.c": '#include "late.h"\n' + MAIN, "not mine/CMakeLists.txt": inner}
+    assert notes(imported(project, lists, files)) == []
+    project.pybuild("install", "--prefix", "dist")
+    assert tree(project.source / "dist") == ["bin/app"]
+
+
+def test_a_toolchain_files_compiler_and_a_python_module(project):
+    lists = f"""
+        set(Python3_EXECUTABLE {sys.executable})
+        find_package(Python3 REQUIRED COMPONENTS Interpreter Development.Module)
+        Python3_add_library(ext MODULE ext.c)
+        add_custom_command(OUTPUT text COMMAND Python3::Interpreter -V | cat > text)
+        add_custom_target(version DEPENDS text)
+    """
+    files = {"ext.c": "#include <Python.h>\n", "clang.cmake": f"set(CMAKE_C_COMPILER {need('clang')})"}
+    report = imported(project, lists, files, "-DCMAKE_TOOLCHAIN_FILE=clang.cmake")
+    assert report.endswith(f"{SAME}\nNext: pybuild gen . -DCMAKE_C_COMPILER={need('clang')}\n")
+    text = definitions(project)["BUILD.py"]
+    assert 'b.dependency("python")' in text and "sys.executable" in text and sys.prefix not in text
+    project.build("ext", "version")
 
 
 def test_languages_that_only_a_subfolder_enables(project):
@@ -171,7 +296,7 @@ def test_a_command_that_changes_its_folder(project):
     assert (project.build_dir / "lib/libpart.so.1").resolve().name == "libpart.so.1.3.1-motley"
 
 
-def test_a_package_that_a_variable_steers(project, tmp_path):
+def test_packages_that_b_dependency_cannot_stand_for(project, tmp_path):
     config = """
         add_library(Dial::Dial INTERFACE IMPORTED)
         if(Dial_USE_STATIC_LIBS)
@@ -180,10 +305,13 @@ def test_a_package_that_a_variable_steers(project, tmp_path):
     """
     prefix = Project(tmp_path / "prefix").write({"lib/cmake/Dial/DialConfig.cmake": config})
     lists = "set(Dial_USE_STATIC_LIBS ON)\nfind_package(Dial)\nadd_executable(app main.c)\n"
+    lists += "set(CMAKE_MODULE_PATH ${CMAKE_SOURCE_DIR})\nfind_package(Knob)\ntarget_link_libraries(app Knob::Knob)\n"
+    project.write({"FindKnob.cmake": "add_library(Knob::Knob INTERFACE IMPORTED)"})
     project.write({"CMakeLists.txt": HEAD + lists + "target_link_libraries(app Dial::Dial)", "main.c": MAIN})
     need("cmake")
     assert notes(project.pybuild("import-cmake", ".", f"-DCMAKE_PREFIX_PATH={prefix.source}")) == [
         "5: note: named by their files on this machine, since b.dependency cannot be told Dial_USE_STATIC_LIBS: "
-        "Dial::Dial"
+        "Dial::Dial",
+        '8: note: named by their files on this machine, since b.dependency("Knob") does not find them: Knob::Knob',
     ]
     assert 'defines=["DIAL_STATIC"]' in definitions(project)["BUILD.py"]

@@ -15,7 +15,7 @@ from pybuild.importer import shell
 from pybuild.importer.edges import Edge
 from pybuild.importer.shell import PAIR
 
-_FOLDER = re.compile(r"CMakeFiles/([^/ ]+)\.dir(?=/|$)")
+_FOLDER = re.compile(r'CMakeFiles/([^/ ]+)\.dir(?=[/"]|$)')
 _OWN_FILES = re.compile(r"-(MD|(o|MF|MT)\0.*|Wl,(-soname|--dependency-file)[,=].*)")
 _FOR_MODULES = re.compile(r"-fmodules-ts|-fdeps-format=.*|(@|-fmodule-mapper=).*\.modmap")
 
@@ -59,6 +59,11 @@ def from_makefiles(build_dir: str, targets: Iterable[tuple[str, str]]) -> Iterat
     for name, folder in targets:
         if (script := Path(folder, f"CMakeFiles/{name}.dir/link.txt")).exists():
             yield Line(name, "", " && ".join(script.read_text(errors="surrogateescape").splitlines()), folder)
+
+
+def soname(words: Iterable[str]) -> str:
+    """The last that a link's words give."""
+    return "".join([match[1] for word in words if (match := re.match(r"-Wl,-soname[,=]([^,]+)", word))][-1:])
 
 
 def parse(line: Line, compilers: Collection[str]) -> Command:

@@ -6,7 +6,7 @@ from typing import Any
 from pybuild import paths
 from pybuild.errors import Location
 from pybuild.importer import shell
-from pybuild.importer.draft import COMMANDS, TARGETS, TASKS, Draft
+from pybuild.importer.draft import COMMANDS, TARGETS, TASKS, Draft, is_python
 from pybuild.importer.edges import Edge
 from pybuild.importer.reply import Target
 from pybuild.importer.syntax import Call, Code, Ref, literal
@@ -76,7 +76,7 @@ def _for_files(draft: Draft, edge: Edge) -> Call | None:
     names = {os.path.basename(path) for path in edge.outputs}
     declared = (call for call in draft.calls if call.command == "add_custom_command" and "OUTPUT" in call.words)
     top = Location(f"{draft.reply.source_dir}/CMakeLists.txt")
-    where = next((call.where for call in declared if os.path.basename(call.words[1]) in names), top)
+    where = next((call.cause for call in declared if os.path.basename(call.words[1]) in names), top)
     if outside := [path for path in edge.outputs if not draft.layout.is_generated(path)]:
         draft.note(where, f"the command that writes {outside[0]} is left out: pybuild writes only in its build folder")
         return None
@@ -103,7 +103,7 @@ def _for_target(draft: Draft, target: Target, edge: Edge, needs: list[Target], d
 
 def _command(draft: Draft, directory: int, edge: Edge, outputs: list[str], where: Location) -> Call:
     layout, home = draft.layout, draft.reply.directories[directory].build
-    line = shell.parse(edge.variables["COMMAND"], home, lambda word: any(path for _, path in layout.split(word)))
+    line = shell.parse(edge.variables["COMMAND"], home, lambda word: _is_path(draft, word))
     argv, stdout = list(line.argv), line.stdout
     if stdout and stdout not in outputs:
         argv, stdout = ["sh", "-c", 'out=$1; shift; "$@" > "$out"', "sh", stdout, *argv], ""
@@ -130,7 +130,7 @@ def _command(draft: Draft, directory: int, edge: Edge, outputs: list[str], where
 
     depfile = _depfile(draft, edge)
     # Where every file is named in full, the folder cannot matter.
-    relative = any(path not in named and path != stdout for path in outputs) or inputs or argv[0] == "sh"
+    relative = any(path not in named and path != stdout for path in outputs) or inputs or not outputs or argv[0] == "sh"
     # Without a folder, built files are passed by relative paths, which fail in a program that changes its own.
     built = (piece for word in argv[1:] for piece, is_path in layout.split(word) if is_path)
     relative = relative or (argv[0] not in shell.PLAIN and any(map(layout.is_generated, built)))
@@ -145,6 +145,10 @@ def _command(draft: Draft, directory: int, edge: Edge, outputs: list[str], where
     }
     words: list[str | Code] = [draft.program(directory, argv[0]), *(draft.argument(directory, w) for w in argv[1:])]
     return Call("b.command", [words], keywords)
+
+
+def _is_path(draft: Draft, word: str) -> bool:
+    return is_python(word) or any(is_path for _, is_path in draft.layout.split(word))
 
 
 def _depfile(draft: Draft, edge: Edge) -> str:

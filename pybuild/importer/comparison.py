@@ -4,18 +4,18 @@ import os
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from pybuild import paths
 from pybuild.action import IN, Action
 from pybuild.errors import BuildError, count
 from pybuild.generate import Evaluated
-from pybuild.importer import cmake, compiles, device, links
+from pybuild.importer import actual, cmake, compiles, device, links
 from pybuild.importer.compiles import Meaning
+from pybuild.importer.differences import of_compiles, only, without_stubs
 from pybuild.importer.layout import Layout
 from pybuild.importer.reply import LANGUAGES, Reply, Target
-from pybuild.importer.shell import PAIR
 from pybuild.model import Node
 from pybuild.tools import archs
 
@@ -24,12 +24,9 @@ PLAIN_STEPS = ("cuda_split=off", "launcher=")
 
 _BUILT = ("executable", "static", "shared", "object")
 _DEVICE_CODE = ("-ptx", "-cubin", "-fatbin", "-optix-ir")
-# pybuild makes all that ends up in a shared library position-independent, and always names nvcc's host compiler.
-_ALWAYS_OURS = ("pic", "host_compiler")
-_ORDERED = ("includes", "system_includes", "precompiled_headers")
 _LOADING = re.compile(r"-rpath|^-Wl,-soname")
-_OPENMP = re.compile(r"(.*/lib)?(gomp|omp|iomp5|pthread)(\.a|\.so)?")
-_CUDA_RUNTIME = re.compile(r"(.*/lib)?(cudadevrt|rt|pthread|dl)(\.a|\.so)?")
+_OPENMP = re.compile(r"(.*/lib)?(gomp|omp|iomp5|pthread)(\.a|\.so)?( \(.*)?")
+_CUDA_RUNTIME = re.compile(r"(.*/lib)?(cudadevrt|rt|pthread|dl)(\.a|\.so)?( \(.*)?")
 
 
 class Comparison(NamedTuple):
@@ -100,23 +97,27 @@ class _Sides:
         if target.kind != node.kind:
             yield f"kind: CMake has {target.kind}, pybuild has {node.kind}"
             return
+        if target.file and (name := os.path.basename((node.links or (node.path,))[-1])) != os.path.basename(
+            target.file
+        ):
+            yield f"file: CMake has {os.path.basename(target.file)}, pybuild has {name}"
         theirs, ours = self._their_compiles(target), self._our_compiles(node)
-        yield from _only("sources", list(map(self._short, theirs)), list(map(self._short, ours)))
+        yield from only("sources", list(map(self._short, theirs)), list(map(self._short, ours)))
         found: dict[str, list[str]] = defaultdict(list)
         shared = [source for source in theirs if source in ours]
         for source in shared:
-            for difference in _compile_differences(theirs[source], ours[source]):
+            for difference in of_compiles(theirs[source], ours[source]):
                 found[self._short(difference)].append(self._short(source))
         for difference, sources in found.items():
             yield f"{'every source' if len(sources) == len(shared) > 1 else ', '.join(sources)}: {difference}"
         objects = [self._name(self.reply.targets[id]) for id in self._their_objects(target)]
-        yield from _only("object libraries", objects, node.objects)
+        yield from only("object libraries", objects, node.objects)
         if "link" in target.data:
             yield from self._link_differences(target, node)
         if wanted := list(map(self._translate, device.link_options(self.reply, target))):
             steps = (action for action in self.actions[node.name] if "-dlink" in action.recipe.argv)
             given = [self._spell(flag) for action in steps for flag in device.options(_arguments(action))]
-            yield from _only("device link", [flag for flag in wanted if flag not in given], ())
+            yield from only("device link", [flag for flag in wanted if flag not in given], ())
 
     def device_code_differences(self, target: Target) -> Iterator[str]:
         """Some step must take each source to the same kind of file, such as PTX, with the same flags."""
@@ -129,7 +130,7 @@ class _Sides:
             theirs = self._their_compiles(target)[path]
             words = [word for word in _arguments(step) if word != path]
             meaning = compiles.parse(words, "cuda", self.build_dir, self.reply.implicit("include"))
-            for difference in _compile_differences(theirs, self._plain(meaning, "CUDA", step.recipe.argv[0])):
+            for difference in of_compiles(theirs, self._plain(meaning, "CUDA", step.recipe.argv[0])):
                 yield self._short(f"{path}: {difference}")
 
     def _their_compiles(self, target: Target) -> dict[str, Meaning]:
@@ -194,18 +195,20 @@ class _Sides:
         host = [*self.reply.implicit("link", "CXX"), *self.reply.implicit("link", "C")]
         theirs = links.parse(target.link_words(), cwd, own, self.reply.compile_flags)
         ours = links.parse(_arguments(action), self.build_dir, host or own)
+        if target.soname and (name := actual.soname(_arguments(action))) != target.soname:
+            yield f"SONAME: CMake has {target.soname}, pybuild has {name}"
         ours = ours._replace(libraries={k: v for k, v in ours.libraries.items() if self._spell(k) not in action.inputs})
         (their_files, their_flags), (our_files, our_flags) = (
             self._link(theirs, self._translate),
             self._link(ours, self._spell),
         )
-        yield from _only("link", their_files, our_files)
+        yield from only("link", *without_stubs(their_files, our_files))
         our_flags = [flag for flag in our_flags if flag in their_flags or not links.is_for_code(flag)]
-        yield from _only("link_flags", their_flags, our_flags)
+        yield from only("link_flags", their_flags, our_flags)
 
     def _link(self, link: links.Link, spell: Callable[[str], str]) -> tuple[list[str], list[str]]:
         """A link's libraries and flags, less those that only come with a runtime."""
-        files = [self._library(spell(file), file in link.whole) for file in link.libraries]
+        files = [self._library(spell(file), each.switches) for file, each in link.libraries.items()]
         # Each build points its programs at its own libraries.
         flags = [spell(flag) for flag in link.flags if not _LOADING.search(flag) and flag not in self.idle]
         if any("cudart" in file for file in files):
@@ -214,9 +217,14 @@ class _Sides:
             return [file for file in files if not _OPENMP.fullmatch(file)], list(dict.fromkeys([*flags, "-fopenmp"]))
         return files, flags
 
-    def _library(self, file: str, whole: bool) -> str:
+    def _library(self, file: str, switches: frozenset[str]) -> str:
         node = self.by_file.get(links.unversioned(file))
-        return (node.name if node else file) + (" (whole)" if whole else "")
+        if not file.endswith(".a"):
+            marks = sorted(switches & {"--as-needed", "--no-as-needed"})
+        else:  # pybuild groups the project's own archives wherever they need it.
+            marks = ["whole"] if "--whole-archive" in switches else []
+            marks += ["in a group"] if "--start-group" in switches and not node else []
+        return (node.name if node else file) + "".join(f" ({mark})" for mark in marks)
 
     def _name(self, target: Target) -> str:
         return self.paired[target.id].name if target.id in self.paired else target.name
@@ -247,25 +255,3 @@ def _arguments(action: Action) -> list[str]:
     files = {f"@{path}": text for path, text in action.recipe.files}
     words = [word for word in action.recipe.argv[1:] if word != IN]
     return [each for word in words for each in (shlex.split(files[word]) if word in files else [word])]
-
-
-def _compile_differences(theirs: Meaning, ours: Meaning) -> Iterator[str]:
-    for key in dict.fromkeys([*theirs, *ours]):
-        one, other = theirs.get(key), ours.get(key)
-        if isinstance(one or other, tuple):
-            one, other = one or (), other or ()
-            yield from _only(key, one, other)
-            if key in _ORDERED and one != other and set(one) == set(other):
-                yield f"order of {key}: CMake has {_listed(one)}; pybuild has {_listed(other)}"
-        elif (one or None) != (other or None) and (key not in _ALWAYS_OURS or one):
-            yield f"{key}: CMake has {one or 'none'}, pybuild has {other or 'none'}"
-
-
-def _only(what: str, theirs: Sequence[str], ours: Sequence[str]) -> Iterator[str]:
-    for side, own, others in (("CMake", theirs, set(ours)), ("pybuild", ours, set(theirs))):
-        if extra := [item for item in own if item not in others]:
-            yield f"{what}: only {side} has {_listed(extra)}"
-
-
-def _listed(items: Iterable[str]) -> str:
-    return ", ".join(items).replace(PAIR, " ")

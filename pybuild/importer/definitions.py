@@ -44,7 +44,9 @@ def _project(draft: Draft, index: int) -> list[Statement]:
     if directory.parent is not None:
         step = os.path.relpath(layout.folders[index], layout.folders[directory.parent])
         start = paths.join(layout.source(draft.reply.directories[directory.parent].source), step)
-    if start != source:
+    if start != source and index and source == paths.join(layout.output, layout.folders[index]):
+        keywords["root"] = Code("Path(__file__).parent")
+    elif start != source:
         # A relative path survives a move of the two together, unless all that they share is a system folder.
         near = os.path.commonpath([start, source]).count("/") > 1
         keywords["root"] = os.path.relpath(source, start) if near else source

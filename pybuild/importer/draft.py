@@ -1,6 +1,7 @@
 """The definitions as they take shape: their statements, what was left out, and how they spell a path."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -16,6 +17,8 @@ from pybuild.model import RESERVED
 
 # The sections of a definition, in order.
 FILES, COMMANDS, TARGETS, TESTS, INSTALLS, TASKS = range(6)
+
+_PYTHON = re.compile(r"python(3[\d.]*)?")
 
 
 class Statement(NamedTuple):
@@ -40,6 +43,7 @@ class Draft:
         self.configured: set[str] = set()  # Those that CMake made from templates.
         # All that the project put there while configuring: what the build may read, and what only CMake would.
         self.left, self.unread = leftovers.find(layout, calls)
+        self.replaced: set[str] = set()  # The package files among them, which `b.export` writes in its own way.
         self.late: list[str] = []  # Those of them that now take a command, so are not there until the build.
         self.wanted: dict[str, Location] = {}  # The files and folders there that a statement reads.
         self.searched: set[str] = set()  # The folders there in which a test may look for programs.
@@ -140,6 +144,8 @@ class Draft:
         """An argument of a command, in which each file is a `Path` or a target, and so an input."""
         pieces = list(self.layout.split(word))
         files = [piece for piece, is_path in pieces if is_path]
+        if not files and is_python(word):
+            return Code("sys.executable")
         if not files or not all(os.path.exists(file) or self.layout.is_generated(file) for file in files):
             return self.text(directory, word)
         parts = [self.path(directory, piece) if is_path else piece for piece, is_path in pieces]
@@ -150,7 +156,7 @@ class Draft:
         if any(is_path for _, is_path in self.layout.split(path)):
             return self.argument(directory, path)
         name = os.path.basename(path)
-        if name.startswith("python3") or name == "python":
+        if _PYTHON.fullmatch(name):
             return Code("sys.executable")
         return name if shutil.which(name) else path
 
@@ -171,6 +177,11 @@ class Draft:
         if any(paths.within(path, copy) for copy in layout.copies.values()):
             return "Path(__file__).parent", os.path.relpath(path, f"{layout.output}/{layout.folders[directory]}")
         return "", path
+
+
+def is_python(word: str) -> bool:
+    """Whether a word is the path of an interpreter, as `find_package(Python)` gives it."""
+    return word.startswith("/") and bool(_PYTHON.fullmatch(os.path.basename(word))) and os.path.isfile(word)
 
 
 def _climbed(base: str, rest: str) -> tuple[str, str]:

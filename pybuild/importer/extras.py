@@ -62,6 +62,8 @@ def _note_command(draft: Draft, target: Target, edge: Edge, launcher: Sequence[s
         draft.note(where, f"{kind} that no longer run through `{_short(draft, shlex.join(words))}`", target.name)
     for other in (other for other in command.others if not _ARCHIVING.fullmatch(other)):
         draft.note(where, f"the {kind} of '{target.name}' no longer run", _short(draft, other))
+    if "_SHARED_LIBRARY_LINKER__" in edge.rule and not target.soname:
+        draft.note(where, "libraries that get a SONAME, despite NO_SONAME", target.name)
     if "_STATIC_LIBRARY_LINKER__" in edge.rule and (options := edge.variables.get("LINK_FLAGS")):
         draft.note(where, f"the archiver options of '{target.name}' are left out", options)
 

@@ -2,11 +2,12 @@
 
 import os
 import shlex
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from pybuild import paths
 from pybuild.errors import Location
 from pybuild.importer.draft import Draft
+from pybuild.importer.globs import FOUND_TODAY
 
 _READING = ("READ", "STRINGS", "SIZE", "TIMESTAMP", "MD5", "SHA1", "SHA256", "SHA512")
 _WRITTEN = "written into the source tree while configuring, which pybuild never does"
@@ -36,7 +37,16 @@ def note(draft: Draft, before: dict[str, int]) -> None:
             and draft.is_source(file := paths.join(call.folder, words[1]))
         ):
             draft.note(call.where, "no longer read, so the definitions hold today's values", draft.shown(file))
-        elif call.command == "file":  # Some of these leave a file alone if it is right already.
+        elif call.command == "aux_source_directory":
+            draft.note(call.where, FOUND_TODAY, draft.shown(paths.join(call.folder, words[0])))
+        elif "IMPLICIT_DEPENDS" in words:
+            draft.note(call.where, "IMPLICIT_DEPENDS is left out: give the command a depfile")
+        elif call.command == "file":
+            copied = (paths.join(call.folder, word) for word in words[1:] if words[0] == "COPY")
+            folders = list(filter(os.path.isdir, takewhile(lambda path: not path.endswith("/DESTINATION"), copied)))
+            if folders:
+                draft.note(call.where, FOUND_TODAY, *map(draft.shown, folders))
+            # Some of these leave a file alone if it is right already.
             outputs = [path for word, path in pairwise(words) if word in ("OUTPUT", "DESTINATION") and path[0] == "/"]
             changed.update(filter(draft.is_source, map(os.path.normpath, outputs)))
         elif "CMAKE_CONFIGURE_DEPENDS" in words[:-1]:

@@ -60,7 +60,8 @@ def add(draft: Draft, templates: Sequence[Template], programs: Sequence[str]) ->
             _captured(draft, file, draft.origin(file, reader))
         else:
             draft.note(draft.origin(file), "left out, since it is large, though CMake wrote it while configuring", file)
-    for file in (file for file in draft.unread if file not in draft.made):
+    accounted = draft.replaced | {str(path) for file in draft.made for path in (file, *Path(file).parents)}
+    for file in (file for file in draft.unread if file not in accounted):
         draft.note(draft.origin(file), "left out, since only CMake or pkg-config would read them", file)
     _await(draft, earlier, programs)
 

@@ -14,6 +14,8 @@ from pybuild.importer.syntax import Code, literal
 from pybuild.load import globs
 from pybuild.load.sources import EXTENSIONS
 
+FOUND_TODAY = "the definitions hold the files that match today, and b.glob would follow new ones"
+
 _TAKE_ONE = ("LIST_DIRECTORIES", "RELATIVE")
 _OPTIONS = ("CONFIGURE_DEPENDS", "FOLLOW_SYMLINKS", *_TAKE_ONE)
 _USERS = ("add_executable", "add_library", "target_sources", "install")
@@ -66,8 +68,7 @@ class Globs:
         for glob in self._all:
             is_listed = glob.files and all(EXTENSIONS.get(file.rpartition(".")[2]) == "header" for file in glob.files)
             if glob not in self._kept and not (is_listed and draft.named.isdisjoint(glob.files)):
-                text = "the definitions hold the files that match today, and b.glob would follow new ones"
-                draft.note(glob.where, text, draft.shown(glob.pattern))
+                draft.note(glob.where, FOUND_TODAY, draft.shown(glob.pattern))
 
 
 def _globs(draft: Draft, call: trace.Call) -> Iterator[Glob]:

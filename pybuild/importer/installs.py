@@ -1,6 +1,5 @@
 """Drafts installs."""
 
-import fnmatch
 import os
 import re
 from collections import defaultdict
@@ -9,25 +8,21 @@ from pathlib import Path
 from typing import Any
 
 from pybuild import paths
-from pybuild.errors import Location
-from pybuild.importer import exports
+from pybuild.importer import exports, folders
 from pybuild.importer.draft import COMMANDS, INSTALLS, Draft
 from pybuild.importer.globs import Globs
-from pybuild.importer.reply import Frame, frames
+from pybuild.importer.reply import Directory, Frame, Reply, frames
 from pybuild.importer.syntax import Call, Code, Ref, literal
 
 _USUAL = {"executable": "bin", "static": "lib", "shared": "lib"}
 _DESCRIBED = {"code": "install(CODE)", "script": "install(SCRIPT)"}
-_PERMISSIONS = {"PERMISSIONS", "FILE_PERMISSIONS", "DIRECTORY_PERMISSIONS"}
-_OTHER_MODES = "the installed files do not get the permissions that are asked for"
-_EMPTY = "left out, since pybuild installs no empty folder"
 
 
 def add(draft: Draft, globs: Globs) -> None:
     reply = draft.reply
     rules = [
         (index, rule, list(frames(directory.data["backtraceGraph"], rule.get("backtrace"), reply.source_dir)))
-        for index, directory in enumerate(reply.directories)
+        for index, directory in _installed(reply)
         for rule in directory.data["installers"]
     ]
     # What each directory puts in each folder of the prefix. A target's usual folder goes without saying.
@@ -53,9 +48,9 @@ def add(draft: Draft, globs: Globs) -> None:
             components.add(rule["component"])
             draft.note(where, "these install components are always installed together", rule["component"])
         words = _arguments(draft, backtrace, rule["destination"])
-        if _PERMISSIONS & set(words):
+        if folders.PERMISSIONS & set(words):
             names = (name for _, name in _paths(draft, rule))
-            draft.note(where, _OTHER_MODES, *(name if name != "." else to for name in names))
+            draft.note(where, folders.OTHER_MODES, *(name if name != "." else to for name in names))
         if kind == "target":
             target = reply.targets[rule["targetId"]]
             if not target.file:
@@ -71,20 +66,23 @@ def add(draft: Draft, globs: Globs) -> None:
                 elif place or target.id not in packages.exported:
                     placed[index, place].append(ref)
         elif kind == "directory":
-            for folder, item in _folders(draft, index, rule, to, words, where, places):
+            for folder, item in folders.items(draft, index, list(_paths(draft, rule)), to, words, where, places):
                 placed[index, folder].append(item)
         elif kind != "export":
             for source, name in _paths(draft, rule):
                 if _is_replaced(draft, source, name, to, packages.names):
                     inner = next((each.where for each in backtrace if not reply.is_cmakes(each.where.file)), where)
                     draft.note(inner, "left out in favour of the package files that b.export writes", name)
-                    draft.unread[:] = (path for path in draft.unread if path != source)
+                    draft.replaced.add(source)
                 elif os.path.exists(source) or source in draft.made:
                     draft.want(source, where)
                     places.add(place := paths.join(to, name))
-                    _note_mode(draft, source, place, words, where)
-                    placed[index, os.path.dirname(place) or "."].append(_named(draft, index, source, place))
-                    if os.path.basename(source) == name:
+                    lacks_mode = words[:1] == ["PROGRAMS"] and not os.access(source, os.X_OK)
+                    item = _named(draft, index, source, place, lacks_mode)
+                    placed[index, os.path.dirname(place) or "."].append(item)
+                    if not lacks_mode:
+                        folders.note_mode(draft, source, place, words, where)
+                    if isinstance(item, str):
                         files[index, to][source] = None
                 else:
                     draft.note(where, f"{name} is not installed: no step says that it makes it")
@@ -94,6 +92,16 @@ def add(draft: Draft, globs: Globs) -> None:
         only = items[0] if len(items) == 1 else items
         only = Code(only.text[1:]) if isinstance(only, Code) and only.text[0] == "*" else only
         draft.add(index, INSTALLS, Call("b.install", [only] if to is None else [only, to]))
+
+
+def _installed(reply: Reply) -> Iterator[tuple[int, Directory]]:
+    """The directories whose rules run, which those added with EXCLUDE_FROM_ALL do not."""
+    scripts: dict[int | None, str] = {}
+    for index, directory in enumerate(reply.directories):
+        script = Path(directory.build, "cmake_install.cmake")
+        if script.exists() and (index == 0 or f'include("{script}")' in scripts.get(directory.parent, "")):
+            scripts[index] = script.read_text(errors="surrogateescape")
+            yield index, directory
 
 
 def _packages(draft: Draft, rules: Sequence[tuple[int, Any, Sequence[Frame]]]) -> exports.Packages:
@@ -110,14 +118,6 @@ def _packages(draft: Draft, rules: Sequence[tuple[int, Any, Sequence[Frame]]]) -
     return packages
 
 
-def _note_mode(draft: Draft, source: str, place: str, words: Sequence[str], where: Location) -> None:
-    """pybuild takes from the source whether a file is executable, and CMake from the call."""
-    if not os.path.isfile(source) or {*_PERMISSIONS, "USE_SOURCE_PERMISSIONS"} & set(words):
-        return
-    if (is_program := "PROGRAMS" in words[:1]) != os.access(source, os.X_OK):
-        draft.note(where, f"{_OTHER_MODES}, until their sources get `chmod {'+' if is_program else '-'}x`", place)
-
-
 def _run_path(draft: Draft, index: int, name: str) -> list[str]:
     """INSTALL_RPATH, which only CMake's install script tells."""
     script = Path(draft.reply.directories[index].build, "cmake_install.cmake").read_text(errors="surrogateescape")
@@ -126,12 +126,17 @@ def _run_path(draft: Draft, index: int, name: str) -> list[str]:
     return [folder for folder in (check[1] or check[2] or "").replace("\\$", "$").split(":") if folder] if check else []
 
 
-def _named(draft: Draft, index: int, source: str, place: str) -> Any:
-    """A file is installed under its own name, so one that CMake renames is copied first."""
-    if os.path.basename(source) == os.path.basename(place):
+def _named(draft: Draft, index: int, source: str, place: str, lacks_mode: bool) -> Any:
+    """A file is installed with its own name and mode, so one that CMake renames or makes executable is copied first."""
+    if os.path.basename(source) == os.path.basename(place) and not lacks_mode:
         return draft.input(index, source)
     copy = Code(f"b.gen_dir / {literal(f'renamed/{place}')}")
-    draft.add(index, COMMANDS, Call("b.command", [["cp", draft.path(index, source), copy]], {"outputs": [copy]}))
+    argv = [*(["install", "-m755"] if lacks_mode else ["cp"]), draft.path(index, source), copy]
+    statement = Call("b.command", [argv], {"outputs": [copy]})
+    if not any(
+        each.call == statement for each in draft.statements if each.directory == index
+    ):  # It may be asked twice.
+        draft.add(index, COMMANDS, statement)
     return copy
 
 
@@ -154,76 +159,3 @@ def _arguments(draft: Draft, backtrace: Sequence[Frame], word: str) -> list[str]
     """Those of the call behind a rule. A line in a function runs many times, so one word tells the runs apart."""
     runs = [call.words for call in draft.calls if backtrace and call.where == backtrace[0].where]
     return next((words for words in runs if word in words), runs[0] if runs else [])
-
-
-def _folders(
-    draft: Draft, index: int, rule: Any, to: str, words: Sequence[str], where: Location, places: set[str]
-) -> Iterator[tuple[str, Any]]:
-    """What to install in which folder. Adds the place of each file to `places`."""
-    if not any(rule["paths"]):
-        draft.note(where, _EMPTY, to)
-    for source, name in _paths(draft, rule):
-        folder = os.path.normpath(f"{to}/{name}")
-        listed = {path for path in draft.made if paths.within(path, source)}
-        if not listed and not os.path.isdir(source):
-            draft.note(where, f"{os.path.basename(source)} is not installed: no step says that it makes it")
-            continue
-        walked = list(os.walk(source))
-        listed.update(f"{parent}/{file}" for parent, _, names in walked for file in names)
-        files = sorted(file for file in listed if _is_chosen(file, source, words))
-        filled = {str(parent) for file in files for parent in Path(file).parents}
-        for parent, inner, _ in walked:
-            place = paths.join(folder, os.path.relpath(parent, source))
-            # FILES_MATCHING lets every folder through, whatever it holds.
-            if parent not in filled and (parent == source or not _is_excluded(parent, source, words)):
-                draft.note(where, _EMPTY, place)
-            for link in (f"{parent}/{each}" for each in inner):
-                if os.path.islink(link) and _is_chosen(link, source, words):
-                    text = "links to folders that are not installed as links"
-                    draft.note(where, text, paths.join(place, os.path.basename(link)))
-        for file in files:
-            places.add(place := paths.join(folder, os.path.relpath(file, source)))
-            _note_mode(draft, file, place, words, where)
-        is_whole = 0 < len(files) == len(listed) and not draft.layout.is_generated(source)
-        children = sorted(f"{source}/{child}" for child in os.listdir(source)) if is_whole else []
-        if is_whole and "/" in folder and os.path.basename(folder) == os.path.basename(source):
-            yield os.path.dirname(folder), draft.input(index, source)
-        elif is_whole:
-            yield from ((folder, item) for item in _globbed(draft, index, source, "", children))
-        else:
-            groups: dict[tuple[str, str], list[str]] = defaultdict(list)
-            for file in files:
-                draft.want(file, where)
-                groups[os.path.dirname(file), os.path.splitext(file)[1]].append(file)
-            for (parent, extension), members in groups.items():
-                place = os.path.normpath(f"{folder}/{os.path.relpath(parent, source)}")
-                yield from ((place, item) for item in _globbed(draft, index, parent, extension, members))
-
-
-def _globbed(draft: Draft, index: int, folder: str, extension: str, files: list[str]) -> list[Any]:
-    pattern = draft.input(index, f"{folder}/*{extension}")
-    if isinstance(pattern, str) and len(files) > 2 and not re.search(r"[?\[]", pattern):
-        matches = sorted(f"{folder}/{name}" for name in os.listdir(folder) if name.endswith(extension))
-        if matches == files and not any(os.path.basename(file)[0] == "." for file in files):
-            return [Code(f"*b.glob({literal(pattern)})")]
-    return [draft.input(index, file) for file in files]
-
-
-def _is_chosen(file: str, top: str, words: Sequence[str]) -> bool:
-    """Whether the PATTERN and REGEX options of install(DIRECTORY) let a file through."""
-    matches = "FILES_MATCHING" not in words or any(re.search(regex, file) for regex, _ in _filters(words))
-    return matches and not _is_excluded(file, top, words)
-
-
-def _is_excluded(path: str, top: str, words: Sequence[str]) -> bool:
-    parts = os.path.relpath(path, top).split("/")
-    way = ["/".join([top, *parts[: size + 1]]) for size in range(len(parts))]
-    return any(re.search(regex, each) for regex, excludes in _filters(words) if excludes for each in way)
-
-
-def _filters(words: Sequence[str]) -> Iterator[tuple[str, bool]]:
-    """Each as a regular expression, with whether it excludes."""
-    for at, word in enumerate(words[:-1]):
-        if word in ("PATTERN", "REGEX"):
-            regex = words[at + 1] if word == "REGEX" else "/" + fnmatch.translate(words[at + 1]).replace(".*", "[^/]*")
-            yield regex, words[at + 2 : at + 3] == ["EXCLUDE"]

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Mapping
 
-from pybuild.importer import links, shell
+from pybuild.importer import actual, links, shell
 from pybuild.importer.compiles import Meaning
 from pybuild.importer.dependencies import Dependencies
 from pybuild.importer.layout import Layout
@@ -56,6 +56,7 @@ class Linkage:
                 continue
             # What has no backtrace among the libraries is a language's runtime, which pybuild adds by itself.
             words = target.link_words(lambda entry: "backtrace" in entry or entry["role"] == "flags")
+            words = [word for word in words if actual.soname([word]) in ("", target.soname)]  # CMake's own comes last.
             wanted = self._items(self._parse(words))
             exported = exported if target.kind == "shared" else []
             known = arriving(dependencies.of[id].compiled) | {("link_flags", flag) for flag in given} | set(exported)
@@ -71,10 +72,13 @@ class Linkage:
         return self._items(self._parse(word if re.search(r"^-|/", word) else f"-l{word}" for word in words))
 
     def _items(self, link: links.Link) -> list[Item]:
-        self.whole.update(target.id for file in link.whole if (target := self._layout.target(file)))
+        whole = (file for file, library in link.libraries.items() if "--whole-archive" in library.switches)
+        self.whole.update(target.id for file in whole if (target := self._layout.target(file)))
         libraries = [file for file in link.libraries if not self._layout.target(file)]
-        self._spellings.update({file: self._spelling(file, link.libraries[file]) for file in libraries})
+        self._spellings.update({file: self._spelling(file, link.libraries[file].spelling) for file in libraries})
         flags = [*link.flags, *(f"-L{folder}" for folder in link.folders)]
+        flags += [f"-l{file}" for file in libraries if file.startswith(":")]  # No file was found, and `libs` needs one.
+        libraries = [file for file in libraries if not file.startswith(":")]
         return [*(("libs", file) for file in libraries), *(("link_flags", flag) for flag in flags)]
 
     def _spelling(self, file: str, spelt: str) -> str:
@@ -82,7 +86,9 @@ class Linkage:
         name = re.fullmatch(r"lib(.+)\.(so|a)", os.path.basename(file))
         if name and file in links.parse([f"-l{name[1]}"], "/", self._host).libraries:
             return name[1]
-        return f"CUDA::{name[1]}" if name and os.path.dirname(file) in self._toolkit else spelt
+        if name and os.path.dirname(file) in self._toolkit:
+            return f"CUDA::{name[1]}"
+        return file if spelt.startswith(":") else spelt
 
     def _meaning(self, items: Iterable[Item]) -> Meaning:
         meaning: Meaning = {}

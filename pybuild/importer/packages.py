@@ -1,24 +1,54 @@
 """Turns imported targets into the calls that find them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 
+from pybuild.config.request import DEFINITION, Request, choose
+from pybuild.errors import Warnings
+from pybuild.generate import evaluate
 from pybuild.importer import trace
 from pybuild.importer.draft import Draft
 from pybuild.importer.reply import Target
-from pybuild.importer.syntax import Call
+from pybuild.importer.syntax import Call, flat
 
+_FLATTENED = "named by their files on this machine, since"
 _BUILT_IN = {"Threads": "threads", "OpenMP": "openmp"}
 
 
-def finder(draft: Draft, target: Target) -> Call | None:
-    """Nothing, for a target that the project made up itself: its settings then go to those that use it."""
+def finders(draft: Draft, targets: Sequence[Target], request: Request) -> dict[str, Call]:
+    """The call that finds each imported target, by its id. Those that have none give their settings to their users."""
+    calls = {target.id: call for target in targets if (call := _finder(draft, target))}
+    asked = {id: call for id, call in calls.items() if call.function == "b.dependency"}
+    for id in _missing(asked, request) if asked else ():
+        target = draft.reply.targets[id]
+        draft.note(draft.where(target), f"{_FLATTENED} {flat(calls.pop(id))} does not find them", target.name)
+    return calls
+
+
+def _missing(calls: Mapping[str, Call], request: Request) -> list[str]:
+    """Tries the calls in a definition of their own, which declares a target for each that fails."""
+    tried = (replace(call, keywords=call.keywords | {"required": False}) for call in calls.values())
+    lines = (f'    {flat(call)} or b.interface_library("missing{number}")\n' for number, call in enumerate(tried))
+    folder = Path(f"{request.build_dir}-packages")
+    folder.mkdir()
+    (folder / DEFINITION).write_text("def build(b):\n" + "".join(lines), encoding="utf-8")
+    warn = Warnings()
+    nodes = evaluate(choose(request._replace(source=str(folder)), warn), warn).plan.nodes
+    return [id for number, id in enumerate(calls) if f"missing{number}" in nodes]
+
+
+def _finder(draft: Draft, target: Target) -> Call | None:
+    """Nothing, for a target that the project made up itself."""
     calls = draft.calls
     namespace, _, component = target.name.rpartition("::")
     if namespace == "CUDA":
         return Call("b.cuda.library", [component])
     if namespace in _BUILT_IN:
         return Call("b.dependency", [_BUILT_IN[namespace]])
+    if namespace in ("Python", "Python3") and component in ("Module", "SABIModule", "Python"):
+        return Call("b.dependency", ["python"], {"components": ["embed"]} if component == "Python" else {})
     if namespace == "PkgConfig":
         return _pkg_config(component, calls)
     places = [frame.where for frame in target.frames() if frame.command == "find_package"]
@@ -28,8 +58,7 @@ def finder(draft: Draft, target: Target) -> Call | None:
     # One package may find another, and one line in a function may find many.
     words = next((words for words in searches if words[0].lower() == (namespace or component).lower()), searches[0])
     if switch := _switch(draft, words[0]):
-        text = f"named by their files on this machine, since b.dependency cannot be told {switch}"
-        draft.note(draft.where(target), text, target.name)
+        draft.note(draft.where(target), f"{_FLATTENED} b.dependency cannot be told {switch}", target.name)
         return None
     version = re.match(r"\d+(\.\d+)*", words[1]) if len(words) > 1 else None
     args = [words[0], version[0]] if version else [words[0]]

@@ -48,7 +48,15 @@ from pybuild.tools.gnu import OPTIMISATION
 _TRACED = {
     *("add_library", "add_executable", "add_custom_target", "add_custom_command", "configure_file", "file"),
     *("find_package", "pkg_check_modules", "install", "project", "set", "write_basic_package_version_file"),
-    *("execute_process", "export", "target_sources", "set_directory_properties", *exports.COMMANDS),
+    *(
+        "execute_process",
+        "aux_source_directory",
+        "export",
+        "target_sources",
+        "set_directory_properties",
+        *exports.COMMANDS,
+    ),
+    *tests.DISCOVERY,
 }
 
 
@@ -63,7 +71,7 @@ def import_project(source: str, defines: Sequence[str], output: str, force: bool
         scratch = os.path.realpath(scratch)
         before = frozen.dates(source)
         draft = _configure(program, source, defines, output, scratch)
-        options = _options(draft.reply, defines)
+        options = _options(draft, defines)
         request = Request(f"{scratch}/pybuild", output, options)
         _fill(draft, program, request)
         frozen.note(draft, before)
@@ -93,12 +101,22 @@ def _configure(program: str, source: str, defines: Sequence[str], output: str, s
     return draft
 
 
-def _options(reply: Reply, defines: Sequence[str]) -> list[str]:
+def _options(draft: Draft, defines: Sequence[str]) -> list[str]:
     """The choices that belong to a build folder, not in the definitions: compilers, their flags, the build type."""
     kept = {*BUILT_IN, *VARIABLES} - {"cuda_archs", "build_type"}
     options = [define for define in defines if canonical(define.partition("=")[0].partition(":")[0]) in kept]
-    build_type = reply.build_type.lower()
+    options += _chosen_compilers(draft, {canonical(re.split("[:=]", option)[0]) for option in options})
+    build_type = draft.reply.build_type.lower()
     return [*options, f"build_type={build_type}"] if build_type in OPTIMISATION.keys() - {"release"} else options
+
+
+def _chosen_compilers(draft: Draft, given: set[str]) -> list[str]:
+    """Those that the project or a toolchain file set."""
+    values = {call.args[0]: call for call in draft.calls if call.command == "set" and len(call.words) > 1}
+    if call := values.get("CMAKE_SYSTEM_NAME"):
+        draft.note(call.where, "a cross build needs a toolchain file of pybuild's, given with --toolchain")
+    names = (f"CMAKE_{language}_COMPILER" for language in ("C", "CXX", "CUDA", "CUDA_HOST"))
+    return [f"{name}={values[name].words[1]}" for name in names if name in values and canonical(name) not in given]
 
 
 def _fill(draft: Draft, program: str, request: Request) -> None:
@@ -106,7 +124,7 @@ def _fill(draft: Draft, program: str, request: Request) -> None:
     keys = ("linkLibraries", "interfaceLinkLibraries", "compileDependencies", "interfaceCompileDependencies")
     used = {id for target in reply.own for key in keys for id in target.ids(key)}
     imported = [target for target in reply.targets.values() if target.imported and target.id in used]
-    finders = {target.id: call for target in imported if (call := packages.finder(draft, target))}
+    finders = packages.finders(draft, imported, request)
     probed = _probe(draft, program, finders, used)
     draft.configured.update(template.output for template in probed.templates)
 

@@ -51,6 +51,8 @@ class Target:
         self.kind = KINDS.get(data["type"], "")  # Empty for a custom target.
         self.imported: bool = data.get("imported", False)
         self.file = paths.join(build_dir, data["artifacts"][0]["path"]) if "nameOnDisk" in data else ""
+        self.is_module = data["type"] == "MODULE_LIBRARY"
+        self.soname = ""
         self.groups: list[Any] = data.get("compileGroups", [])
         self._source_dir = source_dir
         listed = ((paths.join(source_dir, each["path"]), each.get("compileGroupIndex")) for each in data["sources"])
@@ -123,8 +125,11 @@ class Reply:
         return [folder for compiler in compilers for folder in compiler.implicit[key]]
 
     def is_cmakes(self, file: str) -> bool:
-        """Whether a file is one of CMake's modules, or one that it wrote for itself."""
-        return file.startswith((f"{self.cache['CMAKE_ROOT']}/", f"{self.build_dir}/CMakeFiles/"))
+        """Whether a file is one of CMake's modules, or a script that was written while configuring."""
+        inner = (f"{each.source}/" for each in self.directories if paths.within(each.source, self.build_dir))
+        return file.startswith((f"{self.cache['CMAKE_ROOT']}/", f"{self.build_dir}/")) and not file.startswith(
+            (*inner,)
+        )
 
     def place(self, backtrace: Sequence[Frame]) -> Location:
         """The line that a person would look at: the innermost in a CMakeLists.txt, not that of a shared function."""
@@ -157,7 +162,9 @@ class Reply:
                 if "args" not in target.groups[index]:
                     target.groups[index]["args"] = actual.parse(line, self.drivers).args
             elif not line.source and "link" in target.data:
-                listed = set(shell.paired(target.link_words()))
+                target.soname = actual.soname(shell.split(line.text))
+                searched = (f"-L{folder}" for folder in self.implicit("link", target.data["link"]["language"]))
+                listed = {*shell.paired(target.link_words()), *searched}
                 flags = shell.paired(actual.parse(line, self.drivers).args)
                 added = [word for flag in flags if flag[0] == "-" and flag not in listed for word in flag.split(PAIR)]
                 entry = {"fragment": shlex.join(added).replace("$", "$$"), "role": "flags"}

@@ -16,7 +16,7 @@ def flags(draft: Draft) -> dict[str, list[object]]:
         return found
     for target in reply.own:
         link, here = links.parse(target.link_words(), reply.build_dir, ()), os.path.dirname(target.file)
-        usual = {*link.folders, *map(os.path.dirname, link.libraries.values())}
+        usual = {*link.folders, *(os.path.dirname(each.spelling) for each in link.libraries.values())}
         own = target.link_words(lambda entry: "backtrace" not in entry and entry["role"] != "flags")
         lists = (word.removeprefix("-Wl,-rpath,") for word in own if word.startswith("-Wl,-rpath,"))
         for entry in filter(None, ":".join(lists).split(":")):

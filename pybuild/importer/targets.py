@@ -3,6 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from pybuild.importer import actual, device, runpaths, settings
@@ -15,6 +16,7 @@ from pybuild.importer.reply import LANGUAGES, Target
 from pybuild.importer.syntax import Call, Code, Ref
 from pybuild.importer.usage import Usage
 from pybuild.load.sources import EXTENSIONS
+from pybuild.resolve import graph
 
 _METHODS = {"executable": "b.executable"}
 _FILES = {"executable": "bin/{}", "static": "lib/lib{}.a", "shared": "lib/lib{}.so"}
@@ -34,6 +36,8 @@ class Targets:
         self._awaited: dict[str, dict[str, None]] = defaultdict(dict)
         for edge in (edge for edge in draft.reply.edges if "_COMPILER__" in edge.rule):
             self._awaited[actual.owner(edge)].update(dict.fromkeys(edge.implicit))
+        placed = (*draft.left, *draft.made)
+        self._filled = {str(folder) for file in placed for folder in Path(file).parents} - {draft.reply.build_dir}
         self._default = built_by_default(draft)
         self._declared = draft.custom | dependencies.of.keys()
         self._run_paths = runpaths.flags(draft)
@@ -158,21 +162,34 @@ class Targets:
             soversion = step.variables.get("SONAME", name).removeprefix(name)[1:]
             found = {"version": version or None, "soversion": soversion if soversion != version.split(".")[0] else None}
         usual = _FILES[target.kind].format(draft.name(target))
-        matters = os.path.dirname(target.file) in draft.searched and target.kind != "static"
+        folder, home = os.path.dirname(target.file), draft.reply.directories[target.directory].build
+        # A module is loaded by its path, and a program may look beside itself for what the project put there.
+        matters = target.is_module or folder in draft.searched or (folder != home and folder in self._filled)
+        matters = matters and target.kind != "static"
         if (matters or self._file_names[name] > 1) and draft.layout.is_generated(target.file):
             found["output"] = draft.location(target.directory, target.file)
-        elif name != os.path.basename(usual):
-            found["output"] = f"{os.path.dirname(usual)}/{name}"
+            return found
+        if folder not in (home, f"{draft.reply.build_dir}/{(place := os.path.dirname(usual))}"):
+            draft.note(draft.where(target), f"files that move from {draft.shown(folder)} to {place}/", name)
+        if name != os.path.basename(usual):
+            found["output"] = f"{place}/{name}"
         return found
 
     def _needs(self, target: Target) -> list[Ref]:
-        declared = self._declared
-        asked = (entry for entry in target.data.get("orderDependencies", ()) if entry["id"] in declared)
-        return [
-            Ref(each["id"])
-            for each in asked
-            if any(f.command == "add_dependencies" for f in target.frames(each)[:1]) and "backtrace" in each
-        ]
+        """What `add_dependencies` gave the target, or the imported targets that it uses."""
+        targets = self._draft.reply.targets
+
+        def imported(id: str) -> list[str]:
+            keys = ("linkLibraries", "interfaceLinkLibraries")
+            return [other for key in keys for other in targets[id].ids(key) if targets[other].imported]
+
+        needs = (
+            entry["id"]
+            for user in map(targets.__getitem__, graph.postorder([target.id], imported))
+            for entry in user.data.get("orderDependencies", ())
+            if "backtrace" in entry and any(frame.command == "add_dependencies" for frame in user.frames(entry)[:1])
+        )
+        return [Ref(id) for id in dict.fromkeys(needs) if id in self._declared]
 
 
 def _is_header(path: str) -> bool:
