@@ -30,7 +30,7 @@ class Plan:
         self._exported = self._find_exported()
         # For each component: those that a link goes on to, last first, which keeps the user's order in the end.
         self._onward = [
-            [self._component[dep] for name in component for dep in self._passed_on(nodes[name])][::-1]
+            [self._component[dep] for name in component for dep in self.passed_on(nodes[name])][::-1]
             for component in self.order
         ]
         shared = [name for name, node in nodes.items() if node.kind == "shared"]
@@ -40,6 +40,10 @@ class Plan:
     def deps(self, name: str) -> tuple[str, ...]:
         """All that a target depends on directly, for itself or for its dependents."""
         return self.used[name] + self.nodes[name].interface.deps
+
+    def passed_on(self, node: Node) -> tuple[str, ...]:
+        """A shared library keeps its private dependencies to itself. An archive cannot."""
+        return (node.public.deps if node.kind == "shared" else self.used[node.name]) + node.interface.deps
 
     def layers(self, node: Node, own: Layer = EMPTY) -> list[Layer]:
         """The layers of a compile in order, where `own` is that of its `Sources`."""
@@ -75,10 +79,6 @@ class Plan:
         """A program outside the build that uses `deps`, for `layers` and `linkage`. It has the projects of `like`."""
         self.used = {**self.used, name: tuple(deps)}
         return Node(name, "executable", like.where, projects=like.projects)
-
-    def _passed_on(self, node: Node) -> tuple[str, ...]:
-        """A shared library keeps its private dependencies to itself. An archive cannot."""
-        return (node.public.deps if node.kind == "shared" else self.used[node.name]) + node.interface.deps
 
     def _find_exported(self) -> dict[str, tuple[Layer, ...]]:
         """The layers that each target gives its dependents, computed once per target or cycle."""

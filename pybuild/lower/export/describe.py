@@ -91,9 +91,7 @@ class Describer:
     def _edges(self, name: str) -> Sequence[str]:
         """The dependencies that a consumer sees."""
         node = self.nodes[name]
-        if node.kind == "executable":
-            return ()
-        return node.public.deps + node.interface.deps if node.kind == "shared" else self.plan.deps(name)
+        return () if node.kind == "executable" else self.plan.passed_on(node)
 
     def _is_outside(self, name: str) -> bool:
         return name in self.foreign or any(self._origin(self.nodes[name]))
