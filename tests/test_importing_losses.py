@@ -250,6 +250,12 @@ def test_what_an_imported_target_waits_for(project):
     assert tree(project.source / "dist") == ["bin/app"]
 
 
+def test_a_compiler_that_is_set_after_project(project):
+    need("clang")
+    report = imported(project, "set(CMAKE_C_COMPILER clang)\nadd_executable(app main.c)")
+    assert notes(report) == [] and report.endswith("Next: pybuild gen . -DCMAKE_C_COMPILER=clang\n")
+
+
 def test_a_toolchain_files_compiler_and_a_python_module(project):
     lists = f"""
         set(Python3_EXECUTABLE {sys.executable})

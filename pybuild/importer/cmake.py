@@ -42,7 +42,8 @@ def configure(cmake: str, build_dir: str, args: Sequence[str]) -> list[str]:
     """Configures, with a query that makes CMake describe the build. Returns the -D names that nothing read."""
     query = Path(build_dir, ".cmake/api/v1/query/client-pybuild")
     query.mkdir(parents=True, exist_ok=True)
-    (query / "codemodel-v2").touch()
+    for kind in ("codemodel-v2", "toolchains-v1"):
+        (query / kind).touch()
     warnings = _run([cmake, "-B", build_dir, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *args]).stderr
     return "".join(re.findall(r"variables were not used by the project:\n\n((?:    .*\n)+)", warnings)).split()
 

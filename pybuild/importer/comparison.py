@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -48,8 +49,6 @@ def describe(build_dir: str) -> Reply:
     if os.path.realpath(build_dir) == os.path.realpath(cache["CMAKE_HOME_DIRECTORY"]):
         help = "configure in a folder of its own, so that generated files can be told from sources"
         raise BuildError(f"CMake builds in the source folder, {build_dir}", help=help)
-    if (int(cache["CMAKE_CACHE_MAJOR_VERSION"]), int(cache["CMAKE_CACHE_MINOR_VERSION"])) < (3, 20):
-        raise BuildError(f"the CMake that made {build_dir} cannot describe it", help="use CMake 3.20 or later")
     cmake.configure(cache["CMAKE_COMMAND"], build_dir, ["-S", cache["CMAKE_HOME_DIRECTORY"]])
     return Reply(build_dir)
 
@@ -162,7 +161,7 @@ class _Sides:
 
     def _plain(self, meaning: Meaning, language: str, compiler: str) -> Meaning:
         """A meaning with its defaults spelt out, and its paths as pybuild spells them."""
-        plain: Meaning = {"language": language, "compiler": os.path.realpath(compiler)}
+        plain: Meaning = {"language": language, "compiler": os.path.realpath(shutil.which(compiler) or compiler)}
         for key, value in meaning.items():
             if isinstance(value, tuple):
                 value = tuple(self._spell(item) for item in value if item not in self.idle)

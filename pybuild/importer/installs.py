@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pybuild import paths
+from pybuild.errors import Location
 from pybuild.importer import exports, folders
 from pybuild.importer.draft import COMMANDS, INSTALLS, Draft
 from pybuild.importer.globs import Globs
@@ -25,73 +26,95 @@ def add(draft: Draft, globs: Globs) -> None:
         for index, directory in _installed(reply)
         for rule in directory.data["installers"]
     ]
-    # What each directory puts in each folder of the prefix. A target's usual folder goes without saying.
-    placed: dict[tuple[int, str | None], list[Any]] = defaultdict(list)
-    files: dict[tuple[int, str | None], dict[str, None]] = defaultdict(dict)  # Those of them that are plain files.
-    places: set[str] = set()  # Of the files, from the prefix.
-    namelinks = {rule["targetId"] for _, rule, _ in rules if rule.get("targetInstallNamelink") == "only"}
-    components = {"Unspecified"}
-    packages = _packages(draft, rules)
-    for index, rule, backtrace in rules:
-        where, kind = reply.place(backtrace), rule["type"]
+    installs = _Installs(draft, rules)
+    for each in rules:
+        installs.add(*each)
+    installs.finish(globs)
+
+
+class _Installs:
+    def __init__(self, draft: Draft, rules: Sequence[tuple[int, Any, Sequence[Frame]]]) -> None:
+        self._draft = draft
+        self._packages = _packages(draft, rules)
+        self._namelinks = {rule["targetId"] for _, rule, _ in rules if rule.get("targetInstallNamelink") == "only"}
+        self._components = {"Unspecified"}
+        # What each directory puts in each folder of the prefix. A target's usual folder goes without saying.
+        self._placed: dict[tuple[int, str | None], list[Any]] = defaultdict(list)
+        self._sources: dict[tuple[int, str | None], dict[str, None]] = defaultdict(dict)  # The plain files of those.
+        self._places: set[str] = set()  # Of the files, from the prefix.
+        self._copied: set[tuple[int, str, str]] = set()
+
+    def add(self, index: int, rule: Any, backtrace: Sequence[Frame]) -> None:
+        draft, where, kind = self._draft, self._draft.reply.place(backtrace), rule["type"]
         to = exports.in_prefix(draft, rule.get("destination", "."))
         if kind == "cxxModuleBmi":  # Every install(TARGETS) has one. Modules themselves are noted with their target.
-            continue
+            return None
         if kind not in ("target", "file", "fileSet", "directory", "export"):
-            draft.note(where, f"{_DESCRIBED.get(kind, f'an install of the kind {kind}')} is left out")
-            continue
+            return draft.note(where, f"{_DESCRIBED.get(kind, f'an install of the kind {kind}')} is left out")
         if to is None or rule.get("isExcludeFromAll"):
             reason = "it lies outside the prefix" if to is None else "it is not installed by default"
-            draft.note(where, f"the install to {rule['destination']} is left out: {reason}")
-            continue
-        if rule["component"] not in components:
-            components.add(rule["component"])
+            return draft.note(where, f"the install to {rule['destination']} is left out: {reason}")
+        if rule["component"] not in self._components:
+            self._components.add(rule["component"])
             draft.note(where, "these install components are always installed together", rule["component"])
-        words = _arguments(draft, backtrace, rule["destination"])
+        words, named = _arguments(draft, backtrace, rule["destination"]), list(_paths(draft, rule))
         if folders.PERMISSIONS & set(words):
-            names = (name for _, name in _paths(draft, rule))
-            draft.note(where, folders.OTHER_MODES, *(name if name != "." else to for name in names))
+            draft.note(where, folders.OTHER_MODES, *(name if name != "." else to for _, name in named))
         if kind == "target":
-            target = reply.targets[rule["targetId"]]
-            if not target.file:
-                draft.note(where, f"the objects of '{target.name}' are not installed")
-            elif rule.get("targetInstallNamelink") != "only":
-                if rule.get("targetInstallNamelink") == "skip" and target.id not in namelinks:
-                    draft.note(
-                        where, "libraries that are installed with the link that NAMELINK_SKIP omits", target.name
-                    )
-                place, ref = None if to == _USUAL[target.kind] else to, Ref(target.id, strict=True)
-                if rpath := _run_path(draft, index, os.path.basename(rule["paths"][0])):
-                    draft.add(index, INSTALLS, Call("b.install", [ref, place] if place else [ref], {"rpath": rpath}))
-                elif place or target.id not in packages.exported:
-                    placed[index, place].append(ref)
+            self._target(index, rule, to, where)
         elif kind == "directory":
-            for folder, item in folders.items(draft, index, list(_paths(draft, rule)), to, words, where, places):
-                placed[index, folder].append(item)
+            for folder, item in folders.items(draft, index, named, to, words, where, self._places):
+                self._placed[index, folder].append(item)
         elif kind != "export":
-            for source, name in _paths(draft, rule):
-                if _is_replaced(draft, source, name, to, packages.names):
-                    inner = next((each.where for each in backtrace if not reply.is_cmakes(each.where.file)), where)
+            for source, name in named:
+                if _is_replaced(draft, source, name, to, self._packages.names):
+                    inner = next(
+                        (each.where for each in backtrace if not draft.reply.is_cmakes(each.where.file)), where
+                    )
                     draft.note(inner, "left out in favour of the package files that b.export writes", name)
                     draft.replaced.add(source)
-                elif os.path.exists(source) or source in draft.made:
-                    draft.want(source, where)
-                    places.add(place := paths.join(to, name))
-                    lacks_mode = words[:1] == ["PROGRAMS"] and not os.access(source, os.X_OK)
-                    item = _named(draft, index, source, place, lacks_mode)
-                    placed[index, os.path.dirname(place) or "."].append(item)
-                    if not lacks_mode:
-                        folders.note_mode(draft, source, place, words, where)
-                    if isinstance(item, str):
-                        files[index, to][source] = None
                 else:
-                    draft.note(where, f"{name} is not installed: no step says that it makes it")
-    packages.finish(places)
-    for (index, to), items in placed.items():
-        items = globs.fold(index, items, files[index, to], "FILES")
-        only = items[0] if len(items) == 1 else items
-        only = Code(only.text[1:]) if isinstance(only, Code) and only.text[0] == "*" else only
-        draft.add(index, INSTALLS, Call("b.install", [only] if to is None else [only, to]))
+                    self._file(index, source, paths.join(to, name), words, where)
+
+    def finish(self, globs: Globs) -> None:
+        self._packages.finish(self._places)
+        for (index, to), items in self._placed.items():
+            items = globs.fold(index, items, self._sources[index, to], "FILES")
+            only = items[0] if len(items) == 1 else items
+            only = Code(only.text[1:]) if isinstance(only, Code) and only.text[0] == "*" else only
+            self._draft.add(index, INSTALLS, Call("b.install", [only] if to is None else [only, to]))
+
+    def _target(self, index: int, rule: Any, to: str, where: Location) -> None:
+        draft, target = self._draft, self._draft.reply.targets[rule["targetId"]]
+        if not target.file:
+            return draft.note(where, f"the objects of '{target.name}' are not installed")
+        if (namelink := rule.get("targetInstallNamelink")) == "only":
+            return None
+        if namelink == "skip" and target.id not in self._namelinks:
+            draft.note(where, "libraries that are installed with the link that NAMELINK_SKIP omits", target.name)
+        place, ref = None if to == _USUAL[target.kind] else to, Ref(target.id, strict=True)
+        if rpath := _run_path(draft, index, os.path.basename(rule["paths"][0])):
+            draft.add(index, INSTALLS, Call("b.install", [ref, place] if place else [ref], {"rpath": rpath}))
+        elif place or target.id not in self._packages.exported:
+            self._placed[index, place].append(ref)
+
+    def _file(self, index: int, source: str, place: str, words: Sequence[str], where: Location) -> None:
+        draft, (folder, name) = self._draft, os.path.split(place)
+        if not os.path.exists(source) and source not in draft.made:
+            return draft.note(where, f"{name} is not installed: no step says that it makes it")
+        draft.want(source, where)
+        folders.note_mode(draft, source, place, words, where)
+        self._places.add(place)
+        key, lacks_mode = (index, folder or "."), words[:1] == ["PROGRAMS"] and not os.access(source, os.X_OK)
+        if os.path.basename(source) == name and not lacks_mode:
+            self._placed[key].append(draft.input(index, source))
+            self._sources[key][source] = None
+        elif (index, source, place) not in self._copied:  # A file keeps its name and mode, so a copy is installed.
+            self._copied.add((index, source, place))
+            copy = Code(f"b.gen_dir / {literal(f'renamed/{place}')}")
+            argv = [*(["install", "-m755"] if lacks_mode else ["cp"]), draft.path(index, source), copy]
+            draft.add(index, COMMANDS, Call("b.command", [argv], {"outputs": [copy]}))
+            self._placed[key].append(copy)
 
 
 def _installed(reply: Reply) -> Iterator[tuple[int, Directory]]:
@@ -124,20 +147,6 @@ def _run_path(draft: Draft, index: int, name: str) -> list[str]:
     block = next((block for block in script.split("\nif(") if f'/{name}"' in block), "")
     check = re.search(r'\sRPATH (?:"(.*)"|\[=*\[(.*)\]=*\])\)', block)
     return [folder for folder in (check[1] or check[2] or "").replace("\\$", "$").split(":") if folder] if check else []
-
-
-def _named(draft: Draft, index: int, source: str, place: str, lacks_mode: bool) -> Any:
-    """A file is installed with its own name and mode, so one that CMake renames or makes executable is copied first."""
-    if os.path.basename(source) == os.path.basename(place) and not lacks_mode:
-        return draft.input(index, source)
-    copy = Code(f"b.gen_dir / {literal(f'renamed/{place}')}")
-    argv = [*(["install", "-m755"] if lacks_mode else ["cp"]), draft.path(index, source), copy]
-    statement = Call("b.command", [argv], {"outputs": [copy]})
-    if not any(
-        each.call == statement for each in draft.statements if each.directory == index
-    ):  # It may be asked twice.
-        draft.add(index, COMMANDS, statement)
-    return copy
 
 
 def _is_replaced(draft: Draft, source: str, name: str, destination: str, packages: Mapping[str, str]) -> bool:

@@ -48,14 +48,8 @@ from pybuild.tools.gnu import OPTIMISATION
 _TRACED = {
     *("add_library", "add_executable", "add_custom_target", "add_custom_command", "configure_file", "file"),
     *("find_package", "pkg_check_modules", "install", "project", "set", "write_basic_package_version_file"),
-    *(
-        "execute_process",
-        "aux_source_directory",
-        "export",
-        "target_sources",
-        "set_directory_properties",
-        *exports.COMMANDS,
-    ),
+    *("aux_source_directory", "execute_process", "export", "set_directory_properties", "target_sources"),
+    *exports.COMMANDS,
     *tests.DISCOVERY,
 }
 

@@ -83,6 +83,8 @@ class Reply:
     def __init__(self, build_dir: str) -> None:
         self._folder = Path(build_dir, ".cmake/api/v1/reply")
         answers = self._read(max(self._folder.glob("index-*.json")).name)["reply"]["client-pybuild"]
+        if "error" in answers["toolchains-v1"]:
+            raise BuildError(f"the CMake that made {build_dir} cannot describe it", help="use CMake 3.20 or later")
         model = self._read(answers["codemodel-v2"]["jsonFile"])
         if len(model["configurations"]) > 1:
             raise BuildError(f"{build_dir} has several configurations", help="configure one with `-G Ninja`")
@@ -92,6 +94,9 @@ class Reply:
         self.build_type: str = config["name"]
         self.cache = cmake.cache(build_dir)
         self.compilers = cmake.compilers(build_dir, self.cache)
+        for each in self._read(answers["toolchains-v1"]["jsonFile"])["toolchains"]:
+            if (path := each["compiler"].get("path")) and (found := self.compilers.get(each["language"])):
+                self.compilers[each["language"]] = found._replace(path=path)  # It may be set after it was examined.
         self.standards = {language: each.standard for language, each in self.compilers.items() if each.standard}
         self.drivers = {program for each in self.compilers.values() for program in (each.path, each.linker) if program}
         projects = {project["directoryIndexes"][0]: project["name"] for project in config["projects"]}
