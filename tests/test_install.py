@@ -117,3 +117,12 @@ def test_folders_keep_their_links_and_get_plain_modes(project, tmp_path):
 )
 def test_faults(project, body, options, message):
     assert message in project.define(f"app = b.executable('app', ['main.c'])\n{body}", SOURCES).gen(*options, status=1)
+
+
+def test_folders_of_one_name_merge_until_their_files_collide(project):
+    files = {"a/include/lib/a.h": "", "b/include/lib/b.h": ""}
+    project.define('b.install(["a/include", "b/include"], ".")', files).gen()
+    project.pybuild("install", "--prefix", "dist")
+    assert sorted(path.name for path in (project.source / "dist/include/lib").iterdir()) == ["a.h", "b.h"]
+    project.write({"b/include/lib/a.h": ""})
+    assert "would both be installed as" in project.pybuild("install", "--prefix", "dist", status=1)

@@ -22,7 +22,7 @@ def lower(context: Context) -> list[str]:
 
         export.lower(context, layout)
     files, links = [], []
-    for destination, (install, source, target) in layout.placements.items():
+    for (destination, _), (install, source, target) in layout.placements.items():
         node = plan.nodes[install.source] if install.kind == "target" else None
         if target:
             links.append((target, destination))

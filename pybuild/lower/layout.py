@@ -22,7 +22,9 @@ class Layout:
         self.libdir = os.path.normpath(context.options["libdir"])
         if os.path.isabs(self.libdir) or paths.within(self.libdir, ".."):
             raise BuildError(f"-D libdir={self.libdir} leaves the prefix", help="give a path relative to the prefix")
-        self.placements: dict[str, Placement] = {}  # By destination, which is relative to the prefix.
+        # By destination, which is relative to the prefix, and source.
+        self.placements: dict[tuple[str, str], Placement] = {}
+        self._first: dict[str, Placement] = {}  # By destination.
         self._destinations: dict[str, str] = {}  # The first of each source.
 
     def add(self, install: Install) -> None:
@@ -58,17 +60,19 @@ class Layout:
         return folder == "." or any(
             paths.within(destination, folder)
             or (paths.within(folder, destination) and os.path.isdir(placement.source + folder[len(destination) :]))
-            for destination, placement in self.placements.items()
+            for (destination, _), placement in self.placements.items()
         )
 
     def _place(self, placement: Placement, folder: str) -> None:
         install, source, _ = placement
         destination = os.path.normpath(os.path.join(folder, os.path.basename(source)))
-        first = self.placements.setdefault(destination, placement)
+        first = self._first.setdefault(destination, placement)
         other = f"the other install is at {first.install.where}"
-        if first.source != source:
+        # Folders merge. The install itself checks their files, which may change without a regeneration.
+        if first.source != source and not first.install.kind == install.kind == "folder":
             message = f"{source} and {first.source} would both be installed as {destination}"
             raise BuildError(message, install.where, other)
         if first.install.rpath != install.rpath:
             raise BuildError(f"{destination} would be installed with two different run paths", install.where, other)
+        self.placements.setdefault((destination, source), placement)
         self._destinations.setdefault(source, destination)
