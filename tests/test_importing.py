@@ -107,7 +107,7 @@ def test_builds_tests_and_installs_as_cmake_does(shapes):
         ("deps=[threads],", "deps=[threads, 'names'], cxx_std=20,", "cxx_std: CMake has 17, pybuild has 20\n"),
         ('"-fno-math-errno"', '"-O1"', "  core/src/root.c: c_flags: only CMake has -O3, -fno-math-errno\n"),
         ('"src/area.cpp", ', "", "  sources: only CMake has core/src/area.cpp\n"),
-        ('link_flags=[("-Wl,--v', 'link_flags=[("-Wl,-v', "  link_flags: only CMake has -Wl,--version-script="),
+        ('link_flags=[("-Wl,--v', 'link_flags=[("-Wl,--other-v', "  link_flags: only CMake has -Wl,--version-script="),
     ],
     ids=["define", "include-order", "library", "standard", "flag", "source", "link-flag"],
 )
@@ -148,7 +148,7 @@ def test_architectures_given_as_flags(project):
     lists = """
         set(CMAKE_CUDA_ARCHITECTURES OFF)
         enable_language(CUDA)
-        set(CMAKE_CUDA_FLAGS "-arch=sm_80 -DUNROLL=4 -forward-unknown-to-host-compiler")
+        set(CMAKE_CUDA_FLAGS "-arch=sm_80 -DUNROLL=4 -lineinfo -forward-unknown-to-host-compiler")
         set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
         add_executable(app main.c kernel.cu)
         target_compile_options(app PRIVATE -fno-strict-aliasing)
@@ -157,7 +157,7 @@ def test_architectures_given_as_flags(project):
     text = definitions(project)["BUILD.py"]
     for part in ('cuda_archs=["80"]', 'cuda_host_flags=["-fno-strict-aliasing"]', 'cuda_runtime="shared"'):
         assert part in text
-    assert "-L" not in text
+    assert "link_flags" not in text and "libs" not in text
     project.build()
 
 
@@ -560,12 +560,15 @@ def test_device_code_and_device_link_options(project):
         set_target_properties(ptx PROPERTIES CUDA_PTX_COMPILATION ON)
         add_custom_command(OUTPUT text COMMAND cp $<TARGET_OBJECTS:ptx> text DEPENDS ptx $<TARGET_OBJECTS:ptx>)
         add_custom_target(embed DEPENDS text)
+        add_library(resolved STATIC kernel.cu)
+        set_target_properties(resolved PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDA_RESOLVE_DEVICE_SYMBOLS ON)
         add_executable(app main.c kernel.cu)
         set_target_properties(app PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
         target_link_options(app PRIVATE -Wl,-z,now $<DEVICE_LINK:-Xnvlink=--verbose> $<DEVICE_LINK:-lineinfo>)
     """
     report = imported(project, lists, {"kernel.cu": "__global__ void kernel() {}"})
     assert "'app' differs: device link: only CMake has -lineinfo\n" in report and ": 1 difference\n" in report
+    assert ":10: note: archives that no longer hold their device link, which b.export puts beside them" in report
     project.build("embed")
     assert ".target sm_80" in (project.build_dir / "gen/text").read_text()
 

@@ -93,9 +93,14 @@ def test_what_configuring_reads_and_writes(project):
         add_custom_command(OUTPUT html/a COMMAND touch html/a html/b IMPLICIT_DEPENDS C main.c)
         add_custom_target(pages ALL DEPENDS html/a)
         install(DIRECTORY ${CMAKE_BINARY_DIR}/html DESTINATION share)
+        configure_file(paths.in paths.txt)
+        add_custom_target(check COMMAND ${CMAKE_CTEST_COMMAND})
+        add_test(NAME path COMMAND true)
+        set_tests_properties(path PROPERTIES ENVIRONMENT "PATH=/opt:$ENV{PATH}")
     """
     copied = ["data/CMakeLists.txt", "data/Testing/a", "data/b.cmake", "data/c-stamp/d.pc"]
     files = {"VERSION": "1", "old.h": "", "same.h": "same", **dict.fromkeys(copied, "text")}
+    files["paths.in"] = "@CMAKE_INSTALL_PREFIX@ @CMAKE_BUILD_TYPE@ @PROJECT_NAME@"
     written = "note: written into the source tree while configuring, which pybuild never does"
     unread = "note: left out, since only CMake or pkg-config would read them"
     assert notes(imported(project, lists, files)) == [
@@ -111,6 +116,9 @@ def test_what_configuring_reads_and_writes(project):
         f"14: {TODAY}: data",
         "15: note: IMPLICIT_DEPENDS is left out: give the command a depfile",
         "17: note: of these folders, only the files that steps list as their outputs are installed: html",
+        "18: note: values that no longer follow the prefix or the build type: CMAKE_INSTALL_PREFIX, CMAKE_BUILD_TYPE",
+        "19: note: custom targets that run CTest are left out, for `ninja test`: check",
+        "20: note: tests whose PATH holds the value that it has in this shell: path",
     ]
     assert all((project.build_dir / "gen" / name).read_text() == "text" for name in copied)
 
@@ -126,14 +134,23 @@ def test_globs_go_on_finding_files(project):
         add_library(typed STATIC typed/a.c typed/b.c)
         file(GLOB headers include/*.h)
         install(FILES ${headers} DESTINATION include)
+        install(DIRECTORY share/ DESTINATION share)
+        install(DIRECTORY typed DESTINATION . FILES_MATCHING PATTERN *.c)
     """
+    project.write({"share/a": ""})
     names = "src/a.c src/a.h src/deep/b.c some/a.c some/b.c some/broken.c typed/a.c typed/b.c include/a.h include/b.h"
     report = imported(project, lists, dict.fromkeys(names.split(), "typedef int empty;\n"))
-    assert notes(report) == [f"6: {TODAY}: some/*.c", f"9: {TODAY}: typed/*.c"]
+    assert notes(report) == [f"6: {TODAY}: some/*.c", f"9: {TODAY}: typed/*.c", f"14: {TODAY}: typed"]
     added = {"src/deep/new.c": "int zero;\n", "main.c": "extern int zero;\nint main(void) { return zero; }\n"}
-    project.write({**added, "include/new.h": "", "typed/new.c": "#error\n"}).build()
+    project.write(
+        {**added, "include/new.h": "", "typed/new.c": "#error\n", "typed/new.txt": "", "share/new": ""}
+    ).build()
     project.pybuild("install", "--prefix", "dist")
-    assert (project.source / "dist/include/new.h").exists()
+    assert [name for name in tree(project.source / "dist") if "new" in name] == [
+        "include/new.h",
+        "share/new",
+        "typed/new.c",
+    ]
 
 
 def test_the_order_of_tests(project):
@@ -212,20 +229,63 @@ def test_linker_switches_stay_with_their_libraries(project):
     assert "libz" not in project.run(need("readelf"), "-d", "build/bin/app")
 
 
+def test_a_prebuilt_library_in_a_link_directory_is_loaded_from_there(project):
+    project.write({"sdk/sdk.c": "int sdk;\n"}).run("cc", "-shared", "-fPIC", "sdk/sdk.c", "-o", "sdk/libsdk.so")
+    lists = "link_directories(sdk)\nadd_executable(app main.c)\ntarget_link_libraries(app sdk)"
+    assert notes(imported(project, lists, {"main.c": "extern int sdk;\nint main(void) { return sdk; }\n"})) == []
+    project.build()
+    project.output("app")
+
+
+def test_findcudas_commands_become_cuda_sources(project):
+    need("nvcc"), need("make")
+    lists = """
+        enable_language(CXX)
+        find_package(CUDA REQUIRED)
+        set(CMAKE_CXX_FLAGS -Wall)
+        list(APPEND CUDA_NVCC_FLAGS -gencode arch=compute_80,code=sm_80 --use_fast_math)
+        add_definitions(-DANSWER=6)
+        include_directories(include)
+        set(CUDA_SEPARABLE_COMPILATION ON)
+        cuda_add_library(kernels kernel.cu sub/device.cu)
+        cuda_add_executable(app main.c)
+        target_link_libraries(app kernels)
+    """
+    files = {
+        "include/api.h": "__device__ int device();\n",
+        "sub/device.cu": "__device__ int device() { return 1; }\n",
+        "kernel.cu": '#include "api.h"\n__global__ void k() { device(); }\nextern "C" int answer() { return ANSWER; }',
+        "main.c": "int answer(void);\nint main(void) { return answer() - 6; }\n",
+    }
+    assert notes(imported(project, lists, files)) == []
+    text = definitions(project)["BUILD.py"]
+    assert all(part in text for part in ('["kernel.cu", "sub/device.cu"]', '"80-real"', "cuda_rdc=True"))
+    assert "b.command" not in text
+    project.build()
+    project.output("app")
+    project.run("cmake", "-B", "../cmake", "-G", "Unix Makefiles", "-DCMAKE_BUILD_TYPE=Release")
+    project.edit("BUILD.py", "--use_fast_math", "-use_fast_math")
+    assert SAME in project.pybuild("compare", "../cmake")
+    project.edit("BUILD.py", "80-real", "90-real")
+    assert "cuda_archs: only CMake has 80-real" in project.pybuild("compare", "../cmake", status=1)
+
+
 def test_compare_catches_the_order_of_flags_and_a_librarys_names(project):
     lists = """
         add_library(part SHARED main.c)
         set_target_properties(part PROPERTIES OUTPUT_NAME shiny VERSION 1.2 SOVERSION 1)
         target_compile_options(part PRIVATE "SHELL:-include a.h" "SHELL:-include b.h" -ffast-math -fmath-errno)
         target_link_libraries(part ${CMAKE_SOURCE_DIR}/driver/libgpu.so)
+        target_link_options(part PRIVATE -Wl,-z,now -Wl,--hash-style=gnu)
     """
     assert SAME in imported(project, lists, {"driver/libgpu.so": "", "stubs/libgpu.so": ""})
     project.run("cmake", "-B", "../cmake", "-GNinja", "-DCMAKE_BUILD_TYPE=Release")
     flags = ["-fmath-errno", "-include", "b.h", "-include", "a.h", "-ffast-math"]
     keywords = f'version="2.0", defines=["part_EXPORTS"], c_flags={flags}, libs=["stubs/libgpu.so"]'
+    keywords += ', link_flags=["-z", "now", "-Wl,-hash-style,gnu"]'
     project.define(f'b.shared_library("part", ["main.c"], {keywords})')
     assert project.pybuild("compare", "../cmake", status=1).splitlines()[1:-1] == [
-        "  file: CMake has libshiny.so, pybuild has libpart.so",
+        "  file: CMake has libshiny.so.1.2, pybuild has libpart.so.2.0",
         "  main.c: order of c_flags: CMake has -include a.h, -include b.h; pybuild has -include b.h, -include a.h",
         "  main.c: order of c_flags: CMake has -ffast-math, -fmath-errno; pybuild has -fmath-errno, -ffast-math",
         "  SONAME: CMake has libshiny.so.1, pybuild has libpart.so.2",

@@ -32,7 +32,7 @@ def find() -> str:
     cmake = shutil.which("cmake", path=os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()]))
     if not cmake:
         raise BuildError("importing needs CMake, and there is none on PATH", help=help)
-    version = json.loads(_run([cmake, "-E", "capabilities"]).stdout)["version"]
+    version = json.loads(run([cmake, "-E", "capabilities"]).stdout)["version"]
     if (version["major"], version["minor"]) < _OLDEST:
         raise BuildError(f"importing needs CMake 4.2 or later, and {cmake} is {version['string']}", help=help)
     return cmake
@@ -44,7 +44,7 @@ def configure(cmake: str, build_dir: str, args: Sequence[str]) -> list[str]:
     query.mkdir(parents=True, exist_ok=True)
     for kind in ("codemodel-v2", "toolchains-v1"):
         (query / kind).touch()
-    warnings = _run([cmake, "-B", build_dir, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *args]).stderr
+    warnings = run([cmake, "-B", build_dir, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *args]).stderr
     return "".join(re.findall(r"variables were not used by the project:\n\n((?:    .*\n)+)", warnings)).split()
 
 
@@ -81,10 +81,10 @@ def tests(build_dir: str, build_type: str, programs: Iterable[str]) -> Any:
             program.chmod(0o755)
     ctest = cache(build_dir)["CMAKE_CTEST_COMMAND"]
     chosen = ["-C", build_type] if build_type else []  # A test may be for some configurations only.
-    return json.loads(_run([ctest, "--test-dir", build_dir, *chosen, "--show-only=json-v1"]).stdout)
+    return json.loads(run([ctest, "--test-dir", build_dir, *chosen, "--show-only=json-v1"]).stdout)
 
 
-def _run(argv: Sequence[str]) -> subprocess.CompletedProcess[str]:
+def run(argv: Sequence[str]) -> subprocess.CompletedProcess[str]:
     result = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, errors="surrogateescape")
     if result.returncode:
         # Tracing turns on every warning meant for a project's authors, which would bury the error.

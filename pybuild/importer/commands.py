@@ -25,16 +25,27 @@ def add(draft: Draft) -> None:
     default = built_by_default(draft)
     awaited = default | {id for target in draft.reply.own for id in target.ids("orderDependencies")}
     steps = {target: by_output.get(stamp) for stamp, target in stamps.items()}
+    steps = {target: step for target, step in steps.items() if not _runs_ctest(draft, target, step)}
     kept = {target: step for target, step in steps.items() if target.id in awaited or _is_useful(draft, target, step)}
     draft.custom.update(target.id for target in kept)
     for target, step in kept.items():
         others = (draft.reply.targets[id] for id in target.ids("orderDependencies"))
-        needs = [other for other in others if not other.imported]
+        needs = [other for other in others if not other.imported and (other.kind or other in kept)]
         if step and "COMMAND" in step.variables:
             _for_target(draft, target, step, needs, target.id in default)
         else:
             files = {path: makers[path] for path in (step.inputs if step else ()) if path in makers}
             _for_group(draft, target, files, needs, target.id in default)
+
+
+def _runs_ctest(draft: Draft, target: Target, step: Edge | None) -> bool:
+    """CTest would find no tests, and succeed."""
+    words = shell.split(step.variables.get("COMMAND", "")) if step else []
+    runs = any(os.path.basename(word) == "ctest" for word in words)
+    if runs and not any(draft.reply.is_cmakes(frame.where.file) for frame in target.frames()[:1]):
+        draft.note(draft.where(target), "custom targets that run CTest are left out, for `ninja test`", target.name)
+        return True
+    return False
 
 
 def _is_useful(draft: Draft, target: Target, step: Edge | None) -> bool:

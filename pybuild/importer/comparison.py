@@ -96,10 +96,9 @@ class _Sides:
         if target.kind != node.kind:
             yield f"kind: CMake has {target.kind}, pybuild has {node.kind}"
             return
-        if target.file and (name := os.path.basename((node.links or (node.path,))[-1])) != os.path.basename(
-            target.file
-        ):
-            yield f"file: CMake has {os.path.basename(target.file)}, pybuild has {name}"
+        name = (target.kind == "shared" and target.real_name) or os.path.basename(target.file)
+        if name != os.path.basename(node.path):
+            yield f"file: CMake has {name}, pybuild has {os.path.basename(node.path)}"
         theirs, ours = self._their_compiles(target), self._our_compiles(node)
         yield from only("sources", list(map(self._short, theirs)), list(map(self._short, ours)))
         found: dict[str, list[str]] = defaultdict(list)
@@ -172,7 +171,7 @@ class _Sides:
             plain.setdefault(key, f"gnu{self.reply.standards.get(language)}")
         if language == "CUDA":  # nvcc has no GNU dialects, and is often started through a script.
             nvcc = self.build.toolchain.cuda
-            same = self.reply.compilers["CUDA"].version.startswith(".".join(map(str, nvcc.tool.version)))
+            same = f"{'.'.join(map(str, nvcc.tool.version))}.".startswith(f"{self.reply.compilers['CUDA'].version}.")
             plain["compiler"] = "nvcc" if same else plain["compiler"]
             plain["cxx_std"] = plain["cxx_std"].removeprefix("gnu")
             request = archs.parse(plain["cuda_archs"], None) if "cuda_archs" in plain else None
@@ -210,6 +209,8 @@ class _Sides:
         files = [self._library(spell(file), each.switches) for file, each in link.libraries.items()]
         # Each build points its programs at its own libraries.
         flags = [spell(flag) for flag in link.flags if not _LOADING.search(flag) and flag not in self.idle]
+        if "-pthread" in self.idle:
+            files = [file for file in files if not file.endswith("/libpthread.a")]
         if any("cudart" in file for file in files):
             files = [file for file in files if not _CUDA_RUNTIME.fullmatch(file)]
         if "-fopenmp" in flags or any("omp" in os.path.basename(file) for file in filter(_OPENMP.fullmatch, files)):

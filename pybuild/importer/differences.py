@@ -9,6 +9,7 @@ from pybuild.importer.shell import PAIR
 
 # pybuild makes all that ends up in a shared library position-independent, and always names nvcc's host compiler.
 _ALWAYS_OURS = ("pic", "host_compiler")
+_NVCC_SHORT = {"generate-line-info": "lineinfo", "device-debug": "G", "ptxas-options": "Xptxas"}
 # The items whose order matters, by the last word of their keyword. A flag like -ffast-math overrides its parts.
 _ORDERED = {
     "includes": [""],
@@ -42,9 +43,16 @@ def without_stubs(theirs: list[str], ours: list[str]) -> tuple[list[str], list[s
 
 
 def only(what: str, theirs: Sequence[str], ours: Sequence[str]) -> Iterator[str]:
-    for side, own, others in (("CMake", theirs, set(ours)), ("pybuild", ours, set(theirs))):
-        if extra := [item for item in own if item not in others]:
+    key = _plain_flag if what.endswith("flags") else str
+    for side, own, others in (("CMake", theirs, set(map(key, ours))), ("pybuild", ours, set(map(key, theirs)))):
+        if extra := [item for item in own if key(item) not in others]:
             yield f"{what}: only {side} has {_listed(extra)}"
+
+
+def _plain_flag(flag: str) -> str:
+    """The same for one dash or two, for any way of joining a value, and with or without `-Wl,`."""
+    name, *value = re.split("[\0=,]", re.sub(r"^(-Wl,|-Xlinker\0)?--?", "", flag), maxsplit=1)
+    return " ".join([_NVCC_SHORT.get(name, name), *value])
 
 
 def _listed(items: Iterable[str]) -> str:

@@ -62,6 +62,10 @@ def _note_command(draft: Draft, target: Target, edge: Edge, launcher: Sequence[s
         draft.note(where, f"{kind} that no longer run through `{_short(draft, shlex.join(words))}`", target.name)
     for other in (other for other in command.others if not _ARCHIVING.fullmatch(other)):
         draft.note(where, f"the {kind} of '{target.name}' no longer run", _short(draft, other))
+    if "_STATIC_LIBRARY_DEVICE_LINKER__" in edge.rule:
+        draft.note(
+            where, "archives that no longer hold their device link, which b.export puts beside them", target.name
+        )
     if "_SHARED_LIBRARY_LINKER__" in edge.rule and not target.soname:
         draft.note(where, "libraries that get a SONAME, despite NO_SONAME", target.name)
     if "_STATIC_LIBRARY_LINKER__" in edge.rule and (options := edge.variables.get("LINK_FLAGS")):
@@ -76,7 +80,10 @@ def _note_inputs(draft: Draft, target: Target, edge: Edge) -> None:
         if "/CMakeFiles/" in path or draft.layout.target(path) or (is_compile and is_header):
             continue
         words = shell.split(actual.of_edge(edge, draft.reply.build_dir).text)
-        if not any(path in word or paths.join(draft.reply.build_dir, word) == path for word in words):
+        by_name = "-l" + os.path.basename(path).removeprefix("lib").partition(".")[0]
+        if not any(
+            path in word or word == by_name or paths.join(draft.reply.build_dir, word) == path for word in words
+        ):
             text = f"'{target.name}' is no longer {'compiled' if is_compile else 'linked'} again when these change"
             draft.note(draft.where(target), text, draft.shown(path))
 

@@ -54,10 +54,12 @@ def items(
         for file in files:
             places.add(place := paths.join(folder, os.path.relpath(file, source)))
             note_mode(draft, file, place, words, where)
-        is_whole = 0 < len(files) == len(listed) and not draft.layout.is_generated(source)
+        is_whole = (
+            0 < len(files) == len(listed) and not draft.layout.is_generated(source) and "FILES_MATCHING" not in words
+        )
         children = sorted(f"{source}/{child}" for child in os.listdir(source)) if is_whole else []
-        if is_whole and "/" in folder and os.path.basename(folder) == os.path.basename(source):
-            yield os.path.dirname(folder), draft.input(index, source)
+        if is_whole and os.path.basename(folder) == os.path.basename(source):
+            yield os.path.dirname(folder) or ".", draft.input(index, source)
         elif is_whole:
             yield from ((folder, item) for item in _globbed(draft, index, source, "", children))
         else:
@@ -75,7 +77,7 @@ def items(
 
 def _globbed(draft: Draft, index: int, folder: str, extension: str, files: list[str]) -> list[Any]:
     pattern = draft.input(index, f"{folder}/*{extension}")
-    if isinstance(pattern, str) and len(files) > 2 and not re.search(r"[?\[]", pattern):
+    if isinstance(pattern, str) and not re.search(r"[?\[]", pattern):
         matches = sorted(f"{folder}/{name}" for name in os.listdir(folder) if name.endswith(extension))
         if matches == files and not any(os.path.basename(file)[0] == "." for file in files):
             return [Code(f"*b.glob({literal(pattern)})")]

@@ -149,6 +149,12 @@ def _configured(draft: Draft, template: Template) -> None:
         return
     draft.add(directory, FILES, call)
     draft.made.add(template.output)
+    prefix = draft.reply.cache["CMAKE_INSTALL_PREFIX"]
+    chosen = (
+        name for name, value in template.values.items() if name == "CMAKE_BUILD_TYPE" or paths.within(value, prefix)
+    )
+    if names := [name for name in chosen if not draft.is_source(template.values[name])]:
+        draft.note(draft.origin(template.output), "values that no longer follow the prefix or the build type", *names)
 
 
 def _headers(folder: str) -> Iterator[str]:

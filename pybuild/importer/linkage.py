@@ -88,7 +88,7 @@ class Linkage:
             return name[1]
         if name and os.path.dirname(file) in self._toolkit:
             return f"CUDA::{name[1]}"
-        return file if spelt.startswith(":") else spelt
+        return spelt if "/" in spelt else file  # By its file, it gets the run path that CMake gives a folder.
 
     def _meaning(self, items: Iterable[Item]) -> Meaning:
         meaning: Meaning = {}

@@ -38,9 +38,7 @@ class Probed(NamedTuple):
 
 def run(program: str, reply: Reply, libraries: Sequence[Target]) -> Probed:
     used = {group["language"] for target in reply.own for group in target.groups}
-    enabled = [
-        language for language in _EXTENSIONS if language in reply.compilers and reply.compilers[language].version
-    ]
+    enabled = [language for language in _EXTENSIONS if language in reply.enabled and reply.compilers[language].version]
     lines = [
         f"set(PYBUILD_ENABLED {' '.join(enabled)})",
         f"set(PYBUILD_EXTENSIONS {' '.join(_EXTENSIONS[language] for language in enabled if language in used)})",

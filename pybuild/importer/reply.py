@@ -1,6 +1,7 @@
 """What CMake's File API says of a configured build folder."""
 
 import json
+import os
 import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 
 from pybuild import paths
 from pybuild.errors import BuildError, Location
-from pybuild.importer import actual, cmake, edges, shell
+from pybuild.importer import actual, cmake, edges, findcuda, shell
 from pybuild.importer.shell import PAIR
 
 LANGUAGES = {"C": "c", "CXX": "cxx", "CUDA": "cuda", "ASM": "asm"}
@@ -52,7 +53,7 @@ class Target:
         self.imported: bool = data.get("imported", False)
         self.file = paths.join(build_dir, data["artifacts"][0]["path"]) if "nameOnDisk" in data else ""
         self.is_module = data["type"] == "MODULE_LIBRARY"
-        self.soname = ""
+        self.soname = self.real_name = ""  # The second has the version.
         self.groups: list[Any] = data.get("compileGroups", [])
         self._source_dir = source_dir
         listed = ((paths.join(source_dir, each["path"]), each.get("compileGroupIndex")) for each in data["sources"])
@@ -115,7 +116,6 @@ class Reply:
             for each in (*config["targets"], *config.get("abstractTargets", ()))
         }
         self.own = [target for target in self.targets.values() if not target.imported]
-        self._drop_nvcc_flags()
         groups = (group for target in self.own for group in target.groups)
         fragments = {each["fragment"] for group in groups for each in group.get("compileCommandFragments", ())}
         self.compile_flags = {word for text in fragments for word in shell.fragment(text)}
@@ -123,6 +123,8 @@ class Reply:
         # The targets that stop at device code, with the command of each source.
         self.device_only: dict[str, dict[str, actual.Command]] = {}
         self._add_actual_commands()
+        self.enabled = list(self.compilers)  # The languages that CMake itself compiles.
+        self._add_findcuda_compiles()
 
     def implicit(self, key: str, language: str = "") -> list[str]:
         """The folders that one compiler, or any, searches by itself."""
@@ -131,10 +133,10 @@ class Reply:
 
     def is_cmakes(self, file: str) -> bool:
         """Whether a file is one of CMake's modules, or a script that was written while configuring."""
-        inner = (f"{each.source}/" for each in self.directories if paths.within(each.source, self.build_dir))
-        return file.startswith((f"{self.cache['CMAKE_ROOT']}/", f"{self.build_dir}/")) and not file.startswith(
-            (*inner,)
-        )
+        if not file.startswith(f"{self.build_dir}/"):
+            return file.startswith(f"{self.cache['CMAKE_ROOT']}/")
+        fetched = (each.source for each in self.directories if paths.within(each.source, self.build_dir))
+        return not any(paths.within(file, folder) for folder in fetched)
 
     def place(self, backtrace: Sequence[Frame]) -> Location:
         """The line that a person would look at: the innermost in a CMakeLists.txt, not that of a shared function."""
@@ -143,15 +145,6 @@ class Reply:
 
     def _read(self, name: str) -> Any:
         return json.loads((self._folder / name).read_text(errors="surrogateescape"))
-
-    def _drop_nvcc_flags(self) -> None:
-        """The File API lists them for a link of CUDA code, though the host compiler links and never gets them."""
-        groups = (group for target in self.own for group in target.groups if group["language"] == "CUDA")
-        known = {each["fragment"] for group in groups for each in group.get("compileCommandFragments", ())[:1]}
-        for link in (target.data["link"] for target in self.own if "link" in target.data):
-            first = link.get("commandFragments", [])[:1]
-            if link["language"] == "CUDA" and first and any(text.startswith(first[0]["fragment"]) for text in known):
-                del link["commandFragments"][0]
 
     def _add_actual_commands(self) -> None:
         """Gives each compile group the `args` that it is run with, and each link the flags that its rule adds."""
@@ -167,10 +160,39 @@ class Reply:
                 if "args" not in target.groups[index]:
                     target.groups[index]["args"] = actual.parse(line, self.drivers).args
             elif not line.source and "link" in target.data:
-                target.soname = actual.soname(shell.split(line.text))
-                searched = (f"-L{folder}" for folder in self.implicit("link", target.data["link"]["language"]))
-                listed = {*shell.paired(target.link_words()), *searched}
-                flags = shell.paired(actual.parse(line, self.drivers).args)
-                added = [word for flag in flags if flag[0] == "-" and flag not in listed for word in flag.split(PAIR)]
-                entry = {"fragment": shlex.join(added).replace("$", "$$"), "role": "flags"}
-                target.data["link"].setdefault("commandFragments", []).append(entry)
+                self._correct_link(target, line)
+
+    def _correct_link(self, target: Target, line: actual.Line) -> None:
+        link, words, command = target.data["link"], shell.split(line.text), actual.parse(line, self.drivers)
+        target.soname, target.real_name = actual.soname(words), os.path.basename(command.output)
+        entries = link.setdefault("commandFragments", [])
+        # The File API lists nvcc's flags for a link of CUDA code, though the host compiler links and never gets them.
+        for entry in (entry for entry in entries if entry["role"] == "flags" and link["language"] == "CUDA"):
+            entry["fragment"] = entry["fragment"] if set(shell.fragment(entry["fragment"])) <= set(words) else ""
+        searched = (f"-L{folder}" for folder in self.implicit("link", link["language"]))
+        listed = {*shell.paired(target.link_words()), *searched}
+        flags = (flag for flag in shell.paired(command.args) if flag.startswith("-") and flag not in listed)
+        added = shlex.join(word for flag in flags for word in flag.split(PAIR))
+        entries.append({"fragment": added.replace("$", "$$"), "role": "flags"})
+
+    def _add_findcuda_compiles(self) -> None:
+        """Makes them the targets' own, in place of the custom commands and their objects."""
+        listed = {
+            each.id: {paths.join(self.source_dir, s["path"]): s for s in each.data["sources"]} for each in self.own
+        }
+        found = findcuda.compiles(self.cache, self.build_type, (path for each in listed.values() for path in each))
+        if not found:
+            return
+        self.compilers.setdefault("CUDA", findcuda.compiler(self.cache, self.standards.get("CXX", "")))
+        self.standards.setdefault("CUDA", self.compilers["CUDA"].standard)
+
+        def is_replaced(path: str) -> bool:
+            return path in found or path.endswith(findcuda.DEVICE_LINK)
+
+        self.edges = [edge for edge in self.edges if not is_replaced(edge.outputs[0])]
+        for target in self.own:
+            target.data["sources"] = [entry for path, entry in listed[target.id].items() if not is_replaced(path)]
+            for source, args in (found[path] for path in listed[target.id] if path in found):
+                if (group := {"language": "CUDA", "args": args}) not in target.groups:
+                    target.groups.append(group)
+                target.sources[source] = target.groups.index(group)

@@ -26,6 +26,7 @@ _TOOLS = {
     "env": ["env"],
     "make_directory": ["mkdir", "-p"],
     "remove": ["rm", "-f"],
+    "remove_directory": ["rm", "-rf"],
     "rename": ["mv"],
     "rm": ["rm"],
     "touch": ["touch"],

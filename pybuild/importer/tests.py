@@ -98,6 +98,8 @@ class _Tests:
         if os.path.basename(argv[0]) in ("cmake", "ctest"):
             draft.note(where, f"tests that still run {os.path.basename(argv[0])}", name)
         env = dict(entry.partition("=")[::2] for entry in properties.get("ENVIRONMENT", ()))
+        if copied := [key for key, value in env.items() if os.environ.get(key) and f":{os.environ[key]}" in value]:
+            draft.note(where, f"tests whose {', '.join(copied)} holds the value that it has in this shell", name)
         named = [piece for word in (*argv, *env.values()) for piece, is_path in layout.split(word) if is_path]
         for path in filter(os.path.isfile, named):
             draft.want(path, where)
