@@ -242,7 +242,7 @@ def test_findcudas_commands_become_cuda_sources(project):
     lists = """
         enable_language(CXX)
         find_package(CUDA REQUIRED)
-        set(CMAKE_CXX_FLAGS -Wall)
+        set(CMAKE_CXX_FLAGS "-Wall --std=c++17")
         list(APPEND CUDA_NVCC_FLAGS -gencode arch=compute_80,code=sm_80 --use_fast_math)
         add_definitions(-DANSWER=6)
         include_directories(include)
@@ -259,7 +259,7 @@ def test_findcudas_commands_become_cuda_sources(project):
     }
     assert notes(imported(project, lists, files)) == []
     text = definitions(project)["BUILD.py"]
-    assert all(part in text for part in ('["kernel.cu", "sub/device.cu"]', '"80-real"', "cuda_rdc=True"))
+    assert all(part in text for part in ('["kernel.cu", "sub/device.cu"]', '"80-real"', "cuda_rdc=True", "cxx_std="))
     assert "b.command" not in text
     project.build()
     project.output("app")

@@ -84,7 +84,7 @@ def parse(words: Iterable[str], language: str, cwd: str, implicit: Sequence[str]
             macros.update({match[3]: match[2]} if match[1] == "D" else {})
         elif match := re.fullmatch(r"-(I|isystem)[\0=]?(.+)", flag):
             folders["includes" if match[1] == "I" else "system_includes"].append(paths.join(cwd, match[2]))
-        elif match := re.fullmatch(r"-std[\0=](c|gnu)(?:\+\+)?(\w\w)", flag):
+        elif match := re.fullmatch(r"--?std[\0=](c|gnu)(?:\+\+)?(\w\w)", flag):
             if language in STANDARDS:
                 found[STANDARDS[language]] = match[1].strip("c") + _DRAFTS.get(match[2], match[2])
         elif match := re.fullmatch(r"-fvisibility=(default|hidden|protected)", flag):
