@@ -51,6 +51,15 @@ def imported(project, lists, files=None, *args):
     return report
 
 
+def run_cmake_user(prefix, package, targets, main):
+    """Builds a program with CMake against an installed package. It must exit with 0."""
+    lists = f"find_package({package} REQUIRED)\nadd_executable(app main.c)\ntarget_link_libraries(app {targets})"
+    user = Project(prefix.parent / "user").write({"CMakeLists.txt": HEAD + lists, "main.c": main})
+    user.run("cmake", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    user.ninja()
+    user.run(user.build_dir / "app")
+
+
 @pytest.fixture(scope="module")
 def shapes(tmp_path_factory):
     """A project with a little of everything, imported into a folder beside it, and configured by CMake too."""
@@ -459,16 +468,8 @@ def test_export_sets_become_one_package(project, tmp_path):
     assert ":11: note: the custom targets of CMake's CTestTargets.cmake are left out\n" in report
     project.pybuild("install", "--prefix", tmp_path / "prefix")
     assert (tmp_path / "prefix/include/pair.h").read_text() == (project.source / "one.c").read_text()
-    user = Project(tmp_path / "user").write(
-        {
-            "CMakeLists.txt": HEAD + "find_package(Pair 1.0 REQUIRED)\n"
-            "add_executable(app main.c)\ntarget_link_libraries(app Pair::one Pair::two)",
-            "main.c": "int one(void), two(void);\nint main(void) { return one() + two(); }\n",
-        }
-    )
-    user.run("cmake", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={tmp_path / 'prefix'}")
-    user.ninja()
-    user.run(user.build_dir / "app")
+    main = "int one(void), two(void);\nint main(void) { return one() + two(); }\n"
+    run_cmake_user(tmp_path / "prefix", "Pair 1.0", "Pair::one Pair::two", main)
 
 
 def test_what_cannot_be_said_is_reported(project):

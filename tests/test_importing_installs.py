@@ -4,7 +4,7 @@ import os
 
 import pytest
 from support import Project, need
-from test_importing import HEAD, SAME, TODAY, imported, notes, tree
+from test_importing import HEAD, SAME, TODAY, imported, notes, run_cmake_user, tree
 
 
 def install_both(project):
@@ -97,16 +97,8 @@ def package(tmp_path_factory):
 def test_a_user_of_cmakes_package_builds_with_pybuilds(package, tmp_path):
     assert SAME in package.report
     package.pybuild("install", "--prefix", tmp_path / "prefix")
-    user = Project(tmp_path / "user").write(
-        {
-            "CMakeLists.txt": HEAD + "find_package(Foo REQUIRED)\n"
-            "add_executable(app main.c)\ntarget_link_libraries(app Foo::Core Foo::bar)",
-            "main.c": "#include <a.h>\n#include <b.h>\nint main(void) { return foo() + B + BOTH - 1; }\n",
-        }
-    )
-    user.run("cmake", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={tmp_path / 'prefix'}")
-    user.ninja()
-    user.run(user.build_dir / "app")
+    main = "#include <a.h>\n#include <b.h>\nint main(void) { return foo() + B + BOTH - 1; }\n"
+    run_cmake_user(tmp_path / "prefix", "Foo", "Foo::Core Foo::bar", main)
 
 
 def test_each_change_of_interface_has_a_note_at_its_line(package):

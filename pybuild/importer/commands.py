@@ -10,7 +10,6 @@ from pybuild.importer.draft import COMMANDS, TARGETS, TASKS, Draft, is_python
 from pybuild.importer.edges import Edge
 from pybuild.importer.reply import Target
 from pybuild.importer.syntax import Call, Code, Ref, literal
-from pybuild.importer.targets import built_by_default
 
 
 def add(draft: Draft) -> None:
@@ -22,8 +21,7 @@ def add(draft: Draft) -> None:
         if is_custom and edge.outputs[0] not in stamps and (call := _for_files(draft, edge)):
             makers.update(dict.fromkeys(edge.outputs, call))
 
-    default = built_by_default(draft)
-    awaited = default | {id for target in draft.reply.own for id in target.ids("orderDependencies")}
+    awaited = draft.default | {id for target in draft.reply.own for id in target.ids("orderDependencies")}
     steps = {target: by_output.get(stamp) for stamp, target in stamps.items()}
     steps = {target: step for target, step in steps.items() if not _runs_ctest(draft, target, step)}
     kept = {target: step for target, step in steps.items() if target.id in awaited or _is_useful(draft, target, step)}
@@ -32,10 +30,10 @@ def add(draft: Draft) -> None:
         others = (draft.reply.targets[id] for id in target.ids("orderDependencies"))
         needs = [other for other in others if not other.imported and (other.kind or other in kept)]
         if step and "COMMAND" in step.variables:
-            _for_target(draft, target, step, needs, target.id in default)
+            _for_target(draft, target, step, needs, target.id in draft.default)
         else:
             files = {path: makers[path] for path in (step.inputs if step else ()) if path in makers}
-            _for_group(draft, target, files, needs, target.id in default)
+            _for_group(draft, target, files, needs, target.id in draft.default)
 
 
 def _runs_ctest(draft: Draft, target: Target, step: Edge | None) -> bool:
@@ -86,8 +84,7 @@ def _stamp(draft: Draft, target: Target) -> str:
 def _for_files(draft: Draft, edge: Edge) -> Call | None:
     names = {os.path.basename(path) for path in edge.outputs}
     declared = (call for call in draft.calls if call.command == "add_custom_command" and "OUTPUT" in call.words)
-    top = Location(f"{draft.reply.source_dir}/CMakeLists.txt")
-    where = next((call.cause for call in declared if os.path.basename(call.words[1]) in names), top)
+    where = next((call.cause for call in declared if os.path.basename(call.words[1]) in names), draft.reply.top)
     if outside := [path for path in edge.outputs if not draft.layout.is_generated(path)]:
         draft.note(where, f"the command that writes {outside[0]} is left out: pybuild writes only in its build folder")
         return None
@@ -114,7 +111,7 @@ def _for_target(draft: Draft, target: Target, edge: Edge, needs: list[Target], d
 
 def _command(draft: Draft, directory: int, edge: Edge, outputs: list[str], where: Location) -> Call:
     layout, home = draft.layout, draft.reply.directories[directory].build
-    line = shell.parse(edge.variables["COMMAND"], home, lambda word: _is_path(draft, word))
+    line = shell.parse(edge.variables["COMMAND"], home, lambda word: is_python(word) or bool(layout.paths_in(word)))
     argv, stdout = list(line.argv), line.stdout
     if stdout and stdout not in outputs:
         argv, stdout = ["sh", "-c", 'out=$1; shift; "$@" > "$out"', "sh", stdout, *argv], ""
@@ -128,13 +125,13 @@ def _command(draft: Draft, directory: int, edge: Edge, outputs: list[str], where
         lost = "has the terminal to itself" if pool == "console" else f"runs in the job pool '{pool}'"
         draft.note(where, f"this command no longer {lost}")
 
-    named = {piece for word in argv for piece, is_path in layout.split(word) if is_path}
+    named = set(layout.paths_in(*argv))
     by_name = {f"{draft.reply.directories[t.directory].build}/{t.name}": t for t in draft.reply.own if not t.file}
     inputs = [path for path in edge.inputs if path not in named and path not in by_name and not os.path.isdir(path)]
     # A program that the command runs by its name is only ordered before it.
     programs = (path for path in edge.after if layout.target(path) and path not in named)
     inputs += [path for path in programs if any(os.path.basename(path) in word for word in argv)]
-    inputs = [path for path in inputs if any(is_path for _, is_path in layout.split(path))]
+    inputs = [path for path in inputs if layout.paths_in(path)]
     for path in (*inputs, *(path for path in named if os.path.isfile(path))):
         draft.want(path, where)
     draft.made.update(outputs)
@@ -143,8 +140,7 @@ def _command(draft: Draft, directory: int, edge: Edge, outputs: list[str], where
     # Where every file is named in full, the folder cannot matter.
     relative = any(path not in named and path != stdout for path in outputs) or inputs or not outputs or argv[0] == "sh"
     # Without a folder, built files are passed by relative paths, which fail in a program that changes its own.
-    built = (piece for word in argv[1:] for piece, is_path in layout.split(word) if is_path)
-    relative = relative or (argv[0] not in shell.PLAIN and any(map(layout.is_generated, built)))
+    relative = relative or (argv[0] not in shell.PLAIN and any(map(layout.is_generated, layout.paths_in(*argv[1:]))))
     loose = [word for word in argv if word and word[0] != "/"]
     relative = relative or any(paths.within(path, paths.join(line.cwd, word)) for word in loose for path in draft.left)
     keywords: dict[str, Any] = {
@@ -156,10 +152,6 @@ def _command(draft: Draft, directory: int, edge: Edge, outputs: list[str], where
     }
     words: list[str | Code] = [draft.program(directory, argv[0]), *(draft.argument(directory, w) for w in argv[1:])]
     return Call("b.command", [words], keywords)
-
-
-def _is_path(draft: Draft, word: str) -> bool:
-    return is_python(word) or any(is_path for _, is_path in draft.layout.split(word))
 
 
 def _depfile(draft: Draft, edge: Edge) -> str:

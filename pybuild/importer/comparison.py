@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -16,7 +15,7 @@ from pybuild.importer import actual, cmake, compiles, device, links
 from pybuild.importer.compiles import Meaning
 from pybuild.importer.differences import of_compiles, only, without_stubs
 from pybuild.importer.layout import Layout
-from pybuild.importer.reply import LANGUAGES, Reply, Target
+from pybuild.importer.reply import DEVICE_CODE, LANGUAGES, Reply, Target
 from pybuild.model import Node
 from pybuild.tools import archs
 
@@ -24,7 +23,6 @@ from pybuild.tools import archs
 PLAIN_STEPS = ("cuda_split=off", "launcher=")
 
 _BUILT = ("executable", "static", "shared", "object")
-_DEVICE_CODE = ("-ptx", "-cubin", "-fatbin", "-optix-ir")
 _LOADING = re.compile(r"-rpath|^-Wl,-soname")
 _OPENMP = re.compile(r"(.*/lib)?(gomp|omp|iomp5|pthread)(\.a|\.so)?( \(.*)?")
 _CUDA_RUNTIME = re.compile(r"(.*/lib)?(cudadevrt|rt|pthread|dl)(\.a|\.so)?( \(.*)?")
@@ -119,16 +117,16 @@ class _Sides:
 
     def device_code_differences(self, target: Target) -> Iterator[str]:
         """Some step must take each source to the same kind of file, such as PTX, with the same flags."""
+        theirs = self._their_compiles(target)
         for source, command in self.reply.device_only[target.name].items():
-            path, kind = self._path(source), next(word for word in command.args if word in _DEVICE_CODE)
+            path, kind = self._path(source), next(word for word in command.args if word in DEVICE_CODE)
             steps = (each for each in self.build.lowered.actions if path in each.inputs and kind in each.recipe.argv)
             if not (step := next(steps, None)):
                 yield f"{self._short(path)}: only CMake compiles it with {kind}"
                 continue
-            theirs = self._their_compiles(target)[path]
             words = [word for word in _arguments(step) if word != path]
             meaning = compiles.parse(words, "cuda", self.build_dir, self.reply.implicit("include"))
-            for difference in of_compiles(theirs, self._plain(meaning, "CUDA", step.recipe.argv[0])):
+            for difference in of_compiles(theirs[path], self._plain(meaning, "CUDA", step.recipe.argv[0])):
                 yield self._short(f"{path}: {difference}")
 
     def _their_compiles(self, target: Target) -> dict[str, Meaning]:
@@ -160,7 +158,7 @@ class _Sides:
 
     def _plain(self, meaning: Meaning, language: str, compiler: str) -> Meaning:
         """A meaning with its defaults spelt out, and its paths as pybuild spells them."""
-        plain: Meaning = {"language": language, "compiler": os.path.realpath(shutil.which(compiler) or compiler)}
+        plain: Meaning = {"language": language, "compiler": compiles.real_program(compiler)}
         for key, value in meaning.items():
             if isinstance(value, tuple):
                 value = tuple(self._spell(item) for item in value if item not in self.idle)

@@ -96,7 +96,7 @@ def parse(words: Iterable[str], language: str, cwd: str, implicit: Sequence[str]
         elif re.fullmatch(r"-dc|-rdc[\0=](true|false)", flag):
             found["cuda_rdc"] = not flag.endswith("false")
         elif match := re.fullmatch(r"-ccbin[\0=](.+)", flag):
-            found["host_compiler"] = os.path.realpath(shutil.which(match[1]) or match[1])
+            found["host_compiler"] = real_program(match[1])
         elif key == "cuda_flags" and re.match(r"-(gencode|arch|code)[\0=]", flag):
             code.append(flag)
         elif not _IGNORED.fullmatch(flag) and not FOR_NVLINK.match(flag):
@@ -114,6 +114,10 @@ def parse(words: Iterable[str], language: str, cwd: str, implicit: Sequence[str]
     found.update({key: tuple(winners.values()) for key, winners in flags.items()})
     found["cuda_archs"] = _architectures(code)
     return {key: value for key, value in found.items() if value}
+
+
+def real_program(name: str) -> str:
+    return os.path.realpath(shutil.which(name) or name)
 
 
 def _is_toolkit(folder: str) -> bool:

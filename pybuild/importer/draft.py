@@ -33,6 +33,7 @@ class Draft:
         self.reply = layout.reply
         self.layout = layout
         self.calls = calls
+        self.default = _built_by_default(layout)
         self.statements: list[Statement] = []
         self.files: dict[str, str] = {}  # Texts to keep beside the definitions, by their path from the top one.
         self.projects: dict[int, dict[str, Any]] = {}  # The settings that each directory's targets share.
@@ -41,8 +42,9 @@ class Draft:
         self._notes: dict[tuple[Location, str], list[str]] = {}
         self.made: set[str] = set()  # The files of CMake's build folder that a statement makes.
         self.configured: set[str] = set()  # Those that CMake made from templates.
+        self.originals = leftovers.originals(layout, calls)
         # All that the project put there while configuring: what the build may read, and what only CMake would.
-        self.left, self.unread = leftovers.find(layout, calls)
+        self.left, self.unread = leftovers.find(layout, calls, self.originals)
         self.replaced: set[str] = set()  # The package files among them, which `b.export` writes in its own way.
         self.late: list[str] = []  # Those of them that now take a command, so are not there until the build.
         self.wanted: dict[str, Location] = {}  # The files and folders there that a statement reads.
@@ -76,7 +78,7 @@ class Draft:
         path = file
         while not (where := self._writers.get(path) or self._writers.get(os.path.basename(path))):
             if (path := os.path.dirname(path)) in ("/", self.reply.build_dir, self.reply.source_dir):
-                return otherwise or Location(f"{self.reply.source_dir}/CMakeLists.txt")
+                return otherwise or self.reply.top
         return where
 
     @cached_property
@@ -153,7 +155,7 @@ class Draft:
 
     def program(self, directory: int, path: str) -> Any:
         """The first word of a command. One that PATH finds goes by its name."""
-        if any(is_path for _, is_path in self.layout.split(path)):
+        if self.layout.paths_in(path):
             return self.argument(directory, path)
         name = os.path.basename(path)
         if _PYTHON.fullmatch(name):
@@ -182,6 +184,20 @@ class Draft:
 def is_python(word: str) -> bool:
     """Whether a word is the path of an interpreter, as `find_package(Python)` gives it."""
     return word.startswith("/") and bool(_PYTHON.fullmatch(os.path.basename(word))) and os.path.isfile(word)
+
+
+def _built_by_default(layout: Layout) -> set[str]:
+    """The ids of the targets that CMake's `all` builds."""
+    reply = layout.reply
+    phony = {edge.outputs[0]: edge.inputs for edge in reply.edges if edge.rule == "phony"}
+    folders = [f"{reply.build_dir}/all"]
+    named: set[str] = set()
+    for folder in folders:
+        named.update(phony[folder])
+        folders += [path for path in phony[folder] if path.endswith("/all") and path in phony]
+    files = {target.id for path in named if (target := layout.target(path))}
+    directories = reply.directories
+    return files | {each.id for each in reply.own if f"{directories[each.directory].build}/{each.name}" in named}
 
 
 def _climbed(base: str, rest: str) -> tuple[str, str]:

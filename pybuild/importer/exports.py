@@ -185,7 +185,7 @@ def _note_sides(draft: Draft, target: Target) -> None:
         for key, is_installed, value in sides:
             if (key, not is_installed, value) in sides:
                 continue
-            is_own = value[0] != "/" or in_prefix(draft, value) or any(own for _, own in draft.layout.split(value))
+            is_own = value[0] != "/" or in_prefix(draft, value) or draft.layout.paths_in(value)
             if is_own and "include_directories" in key.lower():
                 continue
             if is_installed:

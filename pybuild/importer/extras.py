@@ -9,8 +9,8 @@ from pybuild import paths
 from pybuild.importer import actual, shell
 from pybuild.importer.draft import Draft
 from pybuild.importer.edges import Edge
+from pybuild.importer.layout import is_header
 from pybuild.importer.reply import Target
-from pybuild.load.sources import EXTENSIONS
 
 _KNOWN = re.compile(
     r"phony|CUSTOM_COMMAND|RERUN_CMAKE|VERIFY_GLOBS|CLEAN|HELP|CMAKE_SYMLINK_LIBRARY|CXX_(SCAN|DYNDEP)__.*"
@@ -76,8 +76,7 @@ def _note_inputs(draft: Draft, target: Target, edge: Edge) -> None:
     """LINK_DEPENDS and OBJECT_DEPENDS. A file is still an input if a flag names it, or a depfile would."""
     is_compile = "_COMPILER__" in edge.rule
     for path in edge.implicit:
-        is_header = EXTENSIONS.get(path.rpartition(".")[2]) == "header"
-        if "/CMakeFiles/" in path or draft.layout.target(path) or (is_compile and is_header):
+        if "/CMakeFiles/" in path or draft.layout.target(path) or (is_compile and is_header(path)):
             continue
         words = shell.split(actual.of_edge(edge, draft.reply.build_dir).text)
         by_name = "-l" + os.path.basename(path).removeprefix("lib").partition(".")[0]

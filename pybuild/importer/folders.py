@@ -5,13 +5,13 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 from pybuild import paths
 from pybuild.errors import Location
 from pybuild.importer.draft import Draft
 from pybuild.importer.globs import FOUND_TODAY
+from pybuild.importer.layout import folders_above
 from pybuild.importer.syntax import Code, literal
 
 PERMISSIONS = {"PERMISSIONS", "FILE_PERMISSIONS", "DIRECTORY_PERMISSIONS"}
@@ -41,7 +41,7 @@ def items(
         walked = list(os.walk(source))
         listed.update(f"{parent}/{file}" for parent, _, names in walked for file in names)
         files = sorted(file for file in listed if _is_chosen(file, source, words))
-        filled = {str(parent) for file in files for parent in Path(file).parents}
+        filled = folders_above(files)
         for parent, inner, _ in walked:
             place = paths.join(folder, os.path.relpath(parent, source))
             # FILES_MATCHING lets every folder through, whatever it holds.
@@ -63,9 +63,9 @@ def items(
         elif is_whole:
             yield from ((folder, item) for item in _globbed(draft, index, source, "", children))
         else:
-            text = _DECLARED if not draft.made.isdisjoint(listed) else FOUND_TODAY
-            if files and (text == _DECLARED or not draft.layout.is_generated(source)):
-                draft.note(where, text, draft.shown(source))
+            has_outputs = not draft.made.isdisjoint(listed)
+            if files and (has_outputs or not draft.layout.is_generated(source)):
+                draft.note(where, _DECLARED if has_outputs else FOUND_TODAY, draft.shown(source))
             groups: dict[tuple[str, str], list[str]] = defaultdict(list)
             for file in files:
                 draft.want(file, where)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pybuild import paths
 from pybuild.errors import BuildError, Location
-from pybuild.importer import leftovers
 from pybuild.importer.draft import COMMANDS, FILES, TARGETS, TESTS, Draft
+from pybuild.importer.layout import folders_above
 from pybuild.importer.probes import Template
 from pybuild.importer.syntax import Call, Code, flat, literal
 from pybuild.load.sources import EXTENSIONS
@@ -22,8 +22,8 @@ def named_programs(draft: Draft) -> list[str]:
     """The targets that a written file names. They keep their place, so this runs before they are drafted."""
     layout, found = draft.layout, {}
     for file in (file for file in draft.left if os.path.isfile(file) and os.path.getsize(file) <= _LARGEST):
-        for piece, is_path in layout.split(Path(file).read_text(errors="replace").replace("\0", " ")):
-            if is_path and (target := layout.target(piece)):
+        for path in layout.paths_in(Path(file).read_text(errors="replace").replace("\0", " ")):
+            if target := layout.target(path):
                 draft.searched.add(os.path.dirname(target.file))
                 found[target.id] = draft.name(target)
     return list(found.values())
@@ -41,15 +41,15 @@ def add(draft: Draft, templates: Sequence[Template], programs: Sequence[str]) ->
     for path, where in draft.wanted.items():
         found = _headers(path) if os.path.isdir(path) else [path]
         files |= {file: where for file in found if os.path.isfile(file) and file not in files}
-    originals = leftovers.originals(layout, draft.calls)
     for file, reader in (files | {file: None for file in draft.left if file not in files}).items():
         if file in draft.made or layout.target(file) or not os.path.lexists(file):
             continue
         real = os.path.realpath(file)
+        linked_source = real if os.path.isfile(real) and not layout.is_generated(real) else ""
         if os.path.isdir(file) and any(paths.within(path, file) for path in (*files, *draft.made)):
             if os.path.islink(file):
                 draft.note(draft.origin(file), "a link that becomes a folder of the files that the build names", file)
-        elif original := originals.get(file, real if os.path.isfile(real) and not layout.is_generated(real) else ""):
+        elif original := draft.originals.get(file, linked_source):
             _copied(draft, original, file)
         elif os.path.islink(file):
             _linked(draft, file)
@@ -60,7 +60,7 @@ def add(draft: Draft, templates: Sequence[Template], programs: Sequence[str]) ->
             _captured(draft, file, draft.origin(file, reader))
         else:
             draft.note(draft.origin(file), "left out, since it is large, though CMake wrote it while configuring", file)
-    accounted = draft.replaced | {str(path) for file in draft.made for path in (file, *Path(file).parents)}
+    accounted = draft.replaced | draft.made | folders_above(draft.made)
     for file in (file for file in draft.unread if file not in accounted):
         draft.note(draft.origin(file), "left out, since only CMake or pkg-config would read them", file)
     _await(draft, earlier, programs)

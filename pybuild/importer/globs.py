@@ -10,9 +10,9 @@ from pybuild import paths
 from pybuild.errors import Location
 from pybuild.importer import trace
 from pybuild.importer.draft import Draft
+from pybuild.importer.layout import is_header
 from pybuild.importer.syntax import Code, literal
 from pybuild.load import globs
-from pybuild.load.sources import EXTENSIONS
 
 FOUND_TODAY = "the definitions hold the files that match today, and b.glob would follow new ones"
 
@@ -66,7 +66,7 @@ class Globs:
         """Runs last. Headers that are only listed for an IDE need no note."""
         draft = self._draft
         for glob in self._all:
-            is_listed = glob.files and all(EXTENSIONS.get(file.rpartition(".")[2]) == "header" for file in glob.files)
+            is_listed = glob.files and all(map(is_header, glob.files))
             if glob not in self._kept and not (is_listed and draft.named.isdisjoint(glob.files)):
                 draft.note(glob.where, FOUND_TODAY, draft.shown(glob.pattern))
 

@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pybuild import paths
 from pybuild.importer.links import unversioned
 from pybuild.importer.reply import Reply, Target
+from pybuild.load.sources import EXTENSIONS
 
 
 class Layout:
@@ -60,6 +61,10 @@ class Layout:
             if piece and (index % 2 == 0 or piece.endswith("/")):
                 yield "/" if index % 2 else piece, False
 
+    def paths_in(self, *words: str) -> list[str]:
+        """The paths in the project or its build folder that some arguments name."""
+        return [piece for word in words for piece, is_path in self.split(word) if is_path]
+
     def _folder(self, index: int) -> str:
         directory = self.reply.directories[index]
         if directory.parent is None:
@@ -81,6 +86,14 @@ class Layout:
             folder = _home(directory.source)
         folder = os.path.normpath(folder)
         return f"{folder}/{index}" if folder in self.folders else folder  # CMake can add one folder twice.
+
+
+def is_header(path: str) -> bool:
+    return EXTENSIONS.get(path.rpartition(".")[2]) == "header"
+
+
+def folders_above(files: Iterable[str]) -> set[str]:
+    return {str(folder) for file in files for folder in Path(file).parents}
 
 
 def _home(source: str) -> str:

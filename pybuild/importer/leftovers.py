@@ -3,12 +3,11 @@
 import filecmp
 import os
 import re
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Collection, Sequence
 
 from pybuild import paths
 from pybuild.importer import trace
-from pybuild.importer.layout import Layout
+from pybuild.importer.layout import Layout, folders_above
 
 # What CMake and its modules put in the build folder of a directory.
 _CMAKES = re.compile(
@@ -19,13 +18,13 @@ _CMAKES = re.compile(
 _UNREAD = re.compile(r".*\.(cmake|cmake\.in|pc)|CMakeLists\.txt|CPack\w+\.\w+|.*-(prefix|stamp)|\.git")
 
 
-def find(layout: Layout, calls: Sequence[trace.Call]) -> tuple[list[str], list[str]]:
+def find(layout: Layout, calls: Sequence[trace.Call], copies: Collection[str]) -> tuple[list[str], list[str]]:
     """Files, links and empty folders. First those that the build may read, and then those that only CMake would."""
     reply = layout.reply
     asked = [word for call in calls if call.args[:1] == ["MAKE_DIRECTORY"] for word in call.words[1:]]
     for_outputs = {os.path.dirname(path) for edge in reply.edges for path in edge.outputs}
     builds = {directory.build for directory in reply.directories}
-    copied = {str(path) for copy in originals(layout, calls) for path in (Path(copy), *Path(copy).parents)}
+    copied = folders_above(copies).union(copies)
     left: list[str] = []
     unread: list[str] = []
 

@@ -14,7 +14,7 @@ from pybuild.config.names import BUILT_IN, VARIABLES, canonical
 from pybuild.config.options import Options
 from pybuild.config.request import DEFINITION, Request, choose, environment
 from pybuild.config.saved import Choices, Given
-from pybuild.errors import BuildError, Location, Warnings
+from pybuild.errors import BuildError, Location, Warnings, count
 from pybuild.generate import evaluate
 from pybuild.importer import (
     cmake,
@@ -76,7 +76,7 @@ def import_project(source: str, defines: Sequence[str], output: str, force: bool
         _write(output, files, draft.layout.copies, force)
         verdict = _check(draft, request._replace(defines=(*options, *comparison.PLAIN_STEPS)))
     gen = shlex.join(["pybuild", "gen", os.path.relpath(output), *(f"-D{option}" for option in options)])
-    wrote = f"Wrote {len(files)} file{'s' * (len(files) > 1)} in {os.path.relpath(output)}"
+    wrote = f"Wrote {count(len(files), 'file')} in {os.path.relpath(output)}"
     return "\n".join([*draft.notes(), heading, wrote, verdict, f"Next: {gen}"])
 
 
@@ -91,7 +91,7 @@ def _configure(program: str, source: str, defines: Sequence[str], output: str, s
     calls = [call for call in traced if call.command != "set" or call.where == call.cause]
     draft = Draft(Layout(reply, output), calls)
     if typos := [name for name in unused if any(re.match(f"{re.escape(name)}[:=]", each) for each in defines)]:
-        draft.note(Location(f"{source}/CMakeLists.txt"), "nothing in the project reads these -D variables", *typos)
+        draft.note(reply.top, "nothing in the project reads these -D variables", *typos)
     return draft
 
 

@@ -22,7 +22,7 @@ KINDS = {
     "OBJECT_LIBRARY": "object",
     "INTERFACE_LIBRARY": "interface",
 }
-_DEVICE_ONLY = re.compile(r" -(ptx|cubin|fatbin|optix-ir) ")
+DEVICE_CODE = ("-ptx", "-cubin", "-fatbin", "-optix-ir")  # With these, nvcc makes no object.
 _OWN_SOURCE = re.compile(r"/CMakeFiles/(.*/)?(cmake_pch\.[\w.]+|[^/]*\.o(bj)?)$|\.rule$")
 
 
@@ -91,6 +91,7 @@ class Reply:
             raise BuildError(f"{build_dir} has several configurations", help="configure one with `-G Ninja`")
         config = model["configurations"][0]
         self.source_dir: str = model["paths"]["source"]
+        self.top = Location(f"{self.source_dir}/CMakeLists.txt")  # The place of what has no other.
         self.build_dir: str = model["paths"]["build"]
         self.build_type: str = config["name"]
         self.cache = cmake.cache(build_dir)
@@ -141,7 +142,7 @@ class Reply:
     def place(self, backtrace: Sequence[Frame]) -> Location:
         """The line that a person would look at: the innermost in a CMakeLists.txt, not that of a shared function."""
         lists = (frame.where for frame in backtrace if frame.where.file.endswith("/CMakeLists.txt"))
-        return next(lists, Location(f"{self.source_dir}/CMakeLists.txt"))
+        return next(lists, self.top)
 
     def _read(self, name: str) -> Any:
         return json.loads((self._folder / name).read_text(errors="surrogateescape"))
@@ -155,7 +156,7 @@ class Reply:
             if not (target := by_name.get(line.target)):
                 continue
             if (index := target.sources.get(line.source)) is not None:
-                if _DEVICE_ONLY.search(line.text):
+                if any(f" {flag} " in line.text for flag in DEVICE_CODE):
                     self.device_only.setdefault(target.name, {})[line.source] = actual.parse(line, self.drivers)
                 if "args" not in target.groups[index]:
                     target.groups[index]["args"] = actual.parse(line, self.drivers).args

@@ -32,9 +32,8 @@ def _value(draft: Draft, directory: int, key: str, value: Any, where: Location) 
         return int(value) if key.endswith("_std") and value.isdigit() else value
     if key in ("deps", "cuda_archs"):
         return list(value)
-    for piece, is_path in (piece for item in value for piece in draft.layout.split(item)):
-        if is_path:
-            draft.want(piece, where)
+    for path in draft.layout.paths_in(*value):
+        draft.want(path, where)
     if key == "defines":
         return [draft.text(directory, define) for define in value]
     if key.endswith("_flags"):

@@ -3,7 +3,6 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from pybuild.importer import actual, device, runpaths, settings
@@ -11,6 +10,7 @@ from pybuild.importer.compiles import FOR_NVLINK, Meaning
 from pybuild.importer.dependencies import Dependencies
 from pybuild.importer.draft import COMMANDS, TARGETS, Draft
 from pybuild.importer.globs import Globs
+from pybuild.importer.layout import folders_above, is_header
 from pybuild.importer.linkage import Linkage
 from pybuild.importer.reply import LANGUAGES, Target
 from pybuild.importer.syntax import Call, Code, Ref
@@ -32,13 +32,12 @@ class Targets:
         self._linkage = linkage
         self._finders = finders
         self._file_names = Counter(os.path.basename(target.file) for target in draft.reply.own)
-        self._links = {edge.outputs[0]: edge for edge in draft.reply.edges if "_LINKER__" in edge.rule}
+        links = [edge for edge in draft.reply.edges if "_LINKER__" in edge.rule]
+        self._links = {draft.layout.target(edge.outputs[0]): edge for edge in reversed(links)}
         self._awaited: dict[str, dict[str, None]] = defaultdict(dict)
         for edge in (edge for edge in draft.reply.edges if "_COMPILER__" in edge.rule):
             self._awaited[actual.owner(edge)].update(dict.fromkeys(edge.implicit))
-        placed = (*draft.left, *draft.made)
-        self._filled = {str(folder) for file in placed for folder in Path(file).parents} - {draft.reply.build_dir}
-        self._default = built_by_default(draft)
+        self._filled = folders_above([*draft.left, *draft.made]) - {draft.reply.build_dir}
         self._declared = draft.custom | dependencies.of.keys()
         self._run_paths = runpaths.flags(draft)
 
@@ -81,9 +80,9 @@ class Targets:
             if exported := keywords(meaning, ids):
                 found[key] = Call("Settings", [], exported)
         found["whole_archive"] = target.id in self._linkage.whole or None
-        awaited = [draft.path(target.directory, path) for path in self._attached(target) if not _is_header(path)]
+        awaited = [draft.path(target.directory, path) for path in self._attached(target) if not is_header(path)]
         found["needs"] = [*self._needs(target), *awaited]
-        found["default"] = None if target.id in self._default else False
+        found["default"] = None if target.id in draft.default else False
         method = _METHODS.get(target.kind, f"b.{target.kind}_library")
         sources = self._sources(target, usage) + [Ref(id, strict=True) for id in uses.objects if id not in unlinked]
         draft.add(target.directory, TARGETS, Call(method, [draft.name(target), sources], found), target.id)
@@ -98,8 +97,7 @@ class Targets:
             draft.note(where, f"'{target.name}' no longer waits for", *awaited)
         headers = [path for path, group in target.sources.items() if group is None and draft.layout.is_generated(path)]
         for source, (_, flags, output, _) in commands.items():
-            named = (piece for word in flags for piece, is_path in draft.layout.split(word) if is_path)
-            for path in (source, *headers, *named):
+            for path in (source, *headers, *draft.layout.paths_in(*flags)):
                 draft.want(path, where)
             argv = [
                 Code("b.cuda.path"),
@@ -111,7 +109,7 @@ class Targets:
                 "inputs": [draft.input(directory, path) for path in headers],
                 "outputs": [draft.output(directory, output)],
                 "depfile": draft.output(directory, f"{output}.d"),
-                "default": None if target.id in self._default else False,
+                "default": None if target.id in draft.default else False,
             }
             draft.add(directory, COMMANDS, Call("b.command", [argv], found))
             draft.made.add(output)
@@ -143,7 +141,7 @@ class Targets:
                 special.setdefault((index, found.get("language", "")), Call("Sources", [], found)).args.append(file)
             else:
                 plain.append(file)
-        plain += [draft.input(target.directory, path) for path in self._attached(target) if _is_header(path)]
+        plain += [draft.input(target.directory, path) for path in self._attached(target) if is_header(path)]
         compiled = dict.fromkeys(path for path, index in target.sources.items() if index is not None)
         return self._globs.fold(target.directory, plain, compiled, target.name) + list(special.values())
 
@@ -156,8 +154,7 @@ class Targets:
         if not target.file:
             return {}
         draft, name, found = self._draft, os.path.basename(target.file), dict[str, Any]()
-        step = next((edge for path, edge in self._links.items() if draft.layout.target(path) is target), None)
-        if step and target.kind == "shared":
+        if target.kind == "shared" and (step := self._links.get(target)):
             version = os.path.basename(step.outputs[0]).removeprefix(name)[1:]
             soversion = step.variables.get("SONAME", name).removeprefix(name)[1:]
             found = {"version": version or None, "soversion": soversion if soversion != version.split(".")[0] else None}
@@ -190,20 +187,3 @@ class Targets:
             if "backtrace" in entry and any(frame.command == "add_dependencies" for frame in user.frames(entry)[:1])
         )
         return [Ref(id) for id in dict.fromkeys(needs) if id in self._declared]
-
-
-def _is_header(path: str) -> bool:
-    return EXTENSIONS.get(path.rpartition(".")[2]) == "header"
-
-
-def built_by_default(draft: Draft) -> set[str]:
-    """The ids of the targets that CMake's `all` builds."""
-    phony = {edge.outputs[0]: edge.inputs for edge in draft.reply.edges if edge.rule == "phony"}
-    folders = [f"{draft.reply.build_dir}/all"]
-    named: set[str] = set()
-    for folder in folders:
-        named.update(phony[folder])
-        folders += [path for path in phony[folder] if path.endswith("/all") and path in phony]
-    files = {target.id for path in named if (target := draft.layout.target(path))}
-    directories = draft.reply.directories
-    return files | {each.id for each in draft.reply.own if f"{directories[each.directory].build}/{each.name}" in named}

@@ -13,7 +13,6 @@ from pybuild.importer import shell
 from pybuild.importer.draft import TESTS, Draft
 from pybuild.importer.reply import Target, frames
 from pybuild.importer.syntax import Call, Ref
-from pybuild.importer.targets import built_by_default
 
 DISCOVERY = ("gtest_discover_tests", "catch_discover_tests", "doctest_discover_tests")
 
@@ -80,9 +79,8 @@ def _discovered(draft: Draft, target: Target) -> tuple[list[str], Any, Location]
 class _Tests:
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
-        default = built_by_default(draft)
-        self._programs = [each for each in draft.reply.own if each.kind == "executable" and each.id in default]
-        self._modules = [each for each in draft.reply.own if each.is_module and each.id in default]
+        self._programs = [each for each in draft.reply.own if each.kind == "executable" and each.id in draft.default]
+        self._modules = [each for each in draft.reply.own if each.is_module and each.id in draft.default]
         self._by_file = {os.path.basename(each.file): each for each in draft.reply.own if each.kind == "executable"}
         self._started: dict[str, list[Target]] = {}
 
@@ -100,7 +98,7 @@ class _Tests:
         env = dict(entry.partition("=")[::2] for entry in properties.get("ENVIRONMENT", ()))
         if copied := [key for key, value in env.items() if os.environ.get(key) and f":{os.environ[key]}" in value]:
             draft.note(where, f"tests whose {', '.join(copied)} holds the value that it has in this shell", name)
-        named = [piece for word in (*argv, *env.values()) for piece, is_path in layout.split(word) if is_path]
+        named = layout.paths_in(*argv, *env.values())
         for path in filter(os.path.isfile, named):
             draft.want(path, where)
         needs = self._needs(argv, named)
